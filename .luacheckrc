@@ -1,5 +1,5 @@
 std = "lua54"
 max_line_length = 120
-read_globals = { "scenario", "units" }
+read_globals = { "files", "scenario", "units" }
 exclude_files = { "build*/" }
-files["scenarios/types"] = { globals = { "scenario", "units" } }
+files["scenarios/types"] = { globals = { "files", "scenario", "units" } }

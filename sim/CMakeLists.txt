@@ -21,7 +21,7 @@ layer(runtime FOLDERS runtime USES shortcuts results PkgConfig::GSL)
 
 # Linked statically, Lua sends a tenth more messages a second.
 find_library(LUA_LIBRARY NAMES liblua5.4.a lua5.4 HINTS ${LUA_LIBRARY_DIRS} REQUIRED)
-layer(lua FOLDERS frontends/lua USES runtime ${LUA_LIBRARY})
+layer(lua FOLDERS frontends/lua USES runtime ${LUA_LIBRARY} PkgConfig::JANSSON)
 target_include_directories(lua SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
 embed(lua sandbox_files frontends/lua/sandbox.lua)
 embed(lua stock_scenarios ../scenarios/*.lua)

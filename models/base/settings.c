@@ -101,13 +101,28 @@ static bool is_for(const struct assignment *assignment, const struct parameter *
     return !assignment->taken || assignment->taker == parameter->scope;
 }
 
+/* Ends "did you mean 'x'?" or "choose from x, y" with the other thing that would do. */
+static bool offer_file(const GError *unknown, GError **error)
+{
+    bool asks = g_str_has_suffix(unknown->message, "?");
+    return bad_input(error, "%.*s, or the path of a file%s", (int)strlen(unknown->message) - asks, unknown->message,
+                     asks ? "?" : "");
+}
+
 static bool respell(struct parameter *parameter, GError **error)
 {
     g_auto(GStrv) choices = g_strsplit(parameter->choices, " ", -1);
-    int chosen = choose(parameter->name, parameter->value, (const char *const *)choices, error);
-    if (chosen >= 0)
+    g_autoptr(GError) unknown = NULL;
+    int chosen = choose(parameter->name, parameter->value, (const char *const *)choices, &unknown);
+    if (chosen >= 0) {
         parameter->value = g_intern_string(choices[chosen]);
-    return chosen >= 0;
+        parameter->names_file = false;
+        return true;
+    }
+    if (parameter->names_file)
+        return g_file_test(parameter->value, G_FILE_TEST_EXISTS) || offer_file(unknown, error);
+    g_propagate_error(error, g_steal_pointer(&unknown));
+    return false;
 }
 
 bool settings_declare(struct settings *settings, struct parameter *parameter, GError **error)
@@ -127,6 +142,7 @@ bool settings_declare(struct settings *settings, struct parameter *parameter, GE
         parameter->given = !assignment->suggested;
         parameter->insisted = assignment->insisted;
     }
+    parameter->names_file = parameter->takes_file && parameter->given;
     if (parameter->value && parameter->choices && !respell(parameter, error))
         return false;
     if (!settings_parameter(settings, parameter->scope, parameter->name))

@@ -30,6 +30,8 @@ struct parameter {
     const char *value;    /* NULL if it has none */
     enum scope scope;
     bool given, insisted;
+    bool takes_file; /* the user may give a path, as well as any of the choices */
+    bool names_file; /* the value is such a path, and neither a choice nor a default */
 };
 
 struct settings {
@@ -55,8 +57,8 @@ void settings_suggest(struct settings *settings, const char *name, const char *v
 /* What the user gave under a bare name, without taking it; or NULL. */
 const char *settings_peek(const struct settings *settings, const char *name);
 
-/* Fills in `value` and `given`, and records the parameter. A value that is not among the choices is an error; one that
- * is takes their spelling. */
+/* Fills in `value`, `given` and `names_file`, and records the parameter. A value that is among the choices takes their
+ * spelling. Any other is an error, unless the parameter takes a file and the user gave a path that exists. */
 bool settings_declare(struct settings *settings, struct parameter *parameter, GError **error);
 
 /* Declares a parameter that has no choices, and returns its value or NULL. */

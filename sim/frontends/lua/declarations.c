@@ -2,13 +2,15 @@
 #include <string.h>
 
 #include "sim/frontends/lua/arguments.h"
+#include "sim/frontends/lua/files.h"
 
 /* Types of parameter that are no quantity. Their values follow those of enum dimension. */
-enum { TYPE_TEXT = DIMENSION_COUNT, TYPE_FLAG, TYPE_SHAPE, TYPE_END };
+enum { TYPE_TEXT = DIMENSION_COUNT, TYPE_FLAG, TYPE_SHAPE, TYPE_FILE, TYPE_END };
 
 static int check_type(lua_State *state, int index)
 {
-    const char *names[TYPE_END + 1] = {[TYPE_TEXT] = "text", [TYPE_FLAG] = "flag", [TYPE_SHAPE] = "shape"};
+    const char *names[TYPE_END + 1] = {
+        [TYPE_TEXT] = "text", [TYPE_FLAG] = "flag", [TYPE_SHAPE] = "shape", [TYPE_FILE] = "file"};
     for (int i = 0; i < DIMENSION_COUNT; i++)
         names[i] = dimension_names[i];
     return check_choice(state, index, names, "type");
@@ -121,10 +123,12 @@ static bool declare_one(lua_State *state, const char *name, int declaration, GEr
     struct parameter parameter = {name, g_intern_string(lua_tostring(state, -1)), .scope = SCOPE_SCENARIO};
     parameter.choices = choices_of(state, declaration);
     parameter.fallback = text_of(state, fallback, type);
+    parameter.takes_file = type == TYPE_FILE;
     if (!settings_declare(script_of(state)->settings, &parameter, error))
         return false;
     lua_pushnil(state);
-    if (!parameter.value || push_value(state, declaration, type, parameter.value, error))
+    if ((!parameter.names_file || files_grant(state, parameter.value, error)) &&
+        (!parameter.value || push_value(state, declaration, type, parameter.value, error)))
         return true;
     g_prefix_error(error, parameter.given ? "%s: " : "the default of %s: ", name);
     return false;
@@ -155,6 +159,9 @@ static void read_suggestions(lua_State *state, int definition, int values)
     lua_pop(state, 1);
     for (lua_pushnil(state); lua_next(state, table); lua_settop(state, table + 1)) {
         const char *name = luaL_tolstring(state, table + 1, NULL);
+        /* The words of another job count as the user's, and could name a file. */
+        if (g_str_equal(name, "beside"))
+            raise_message(state, "a scenario cannot suggest beside=; only the user starts other jobs");
         if (!g_str_equal(name, "insist"))
             settings_suggest(script_of(state)->settings, name, text_of(state, table + 2, NUMBER), insisted);
     }

@@ -1,7 +1,7 @@
 /* Errors on their way into Lua and out again. */
 #include <string.h>
 
-#include "sim/frontends/lua/script.h"
+#include "sim/frontends/lua/files.h"
 
 void raise_error(lua_State *state, GError *error)
 {
@@ -65,7 +65,7 @@ GError *error_of(lua_State *thread, int status, int rank)
         g_string_prepend(g_string_erase(text, 0, colon - text->str), script->path);
 
     int line = own_line(thread);
-    if (!g_str_has_prefix(text->str, script->path)) {
+    if (!g_str_has_prefix(text->str, script->path) && !files_at_fault(script, text->str)) {
         g_autofree char *place =
             line ? g_strdup_printf("%s:%d: ", script->path, line) : g_strconcat(script->path, ": ", NULL);
         g_string_prepend(text, place);

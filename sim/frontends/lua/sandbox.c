@@ -1,11 +1,11 @@
-/* A Lua state with a cap on memory, and no way to the shell or to files but `require`. */
+/* A Lua state with a cap on memory, and no way to the shell or to files but `require` and `files`. */
 #include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "models/base/stock.h"
 #include "models/base/text_file.h"
-#include "sim/frontends/lua/script.h"
+#include "sim/frontends/lua/files.h"
 
 enum { LIBRARY_BYTES = 16 << 20 };
 
@@ -39,10 +39,7 @@ void sandbox_create(struct script *script)
 void sandbox_load(lua_State *state, const char *path, const char *text, bool is_stock)
 {
     struct script *script = script_of(state);
-    g_checksum_update(script->checksum, (const guchar *)(is_stock ? "" : text), -1);
-    GChecksum *so_far = g_checksum_copy(script->checksum);
-    script->workload.checksum = g_intern_string(g_checksum_get_string(so_far));
-    g_checksum_free(so_far);
+    files_add_to_checksum(script, text, is_stock ? 0 : strlen(text));
     script->files++;
     const char *name = lua_pushfstring(state, "@%s", path);
     text += g_str_has_prefix(text, "#!") ? strcspn(text, "\n") : 0;
@@ -177,6 +174,7 @@ void sandbox_open(lua_State *state)
     lua_newtable(state);
     lua_pushcclosure(state, require, 1);
     lua_setglobal(state, "require");
+    open_files(state);
     sandbox_load(state, "sandbox", sandbox_files[0].text, true);
     lua_call(state, 0, 0);
     script_of(state)->files = 0;

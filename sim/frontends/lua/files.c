@@ -1,0 +1,140 @@
+#include "sim/frontends/lua/files.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+#include "models/base/text_file.h"
+
+enum { FILE_BYTES = 16 << 20 };
+
+/* Every double from here on is whole, whatever was written. */
+#define INEXACT_FROM 0x1p53
+
+/* Its address is the registry's key to a table from each granted path to its text. */
+static const char granted;
+
+void files_add_to_checksum(struct script *script, const char *bytes, size_t count)
+{
+    g_checksum_update(script->checksum, (const guchar *)bytes, (gssize)count);
+    g_autoptr(GChecksum) so_far = g_checksum_copy(script->checksum);
+    script->workload.checksum = g_intern_string(g_checksum_get_string(so_far));
+}
+
+bool files_grant(lua_State *state, const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return bad_input(error, "%s is a folder; give the path of a file in it", path);
+    char *text = text_file_read(path, FILE_BYTES, error);
+    if (!text)
+        return false;
+    g_ptr_array_add(script_of(state)->blocks, text);
+    unify_line_ends(text);
+    /* The NUL marks where one file ends and the next begins. */
+    files_add_to_checksum(script_of(state), text, strlen(text) + 1);
+    lua_rawgetp(state, LUA_REGISTRYINDEX, &granted);
+    lua_pushstring(state, text);
+    lua_setfield(state, -2, path);
+    lua_pop(state, 1);
+    return true;
+}
+
+bool files_at_fault(const struct script *script, const char *message)
+{
+    lua_State *state = script->state;
+    bool found = false;
+    if (lua_rawgetp(state, LUA_REGISTRYINDEX, &granted) == LUA_TTABLE)
+        for (lua_pushnil(state); lua_next(state, -2); lua_pop(state, 1))
+            found |= g_str_has_prefix(message, lua_tostring(state, -2)) && message[lua_rawlen(state, -2)] == ':';
+    lua_pop(state, 1);
+    return found;
+}
+
+static int read_text(lua_State *state)
+{
+    const char *path = luaL_checkstring(state, 1);
+    lua_rawgetp(state, LUA_REGISTRYINDEX, &granted);
+    lua_pushvalue(state, 1);
+    if (lua_rawget(state, -2) == LUA_TNIL)
+        raise_message(state,
+                      "cannot read '%.200s': a scenario reads only a path that the user gave to a parameter of type "
+                      "\"file\"",
+                      path);
+    return 1;
+}
+
+static void push_real(lua_State *state, double value)
+{
+    if (value == floor(value) && fabs(value) < INEXACT_FROM)
+        lua_pushinteger(state, (lua_Integer)value);
+    else
+        lua_pushnumber(state, value);
+}
+
+/* `null` is the index of the value that stands for JSON's. */
+static void push_json(lua_State *state, json_t *value, int null)
+{
+    const char *key = NULL;
+    json_t *member = NULL;
+    luaL_checkstack(state, 2, "the JSON is nested too deeply");
+    if (json_is_object(value)) {
+        lua_newtable(state);
+        json_object_foreach(value, key, member)
+        {
+            push_json(state, member, null);
+            lua_setfield(state, -2, key);
+        }
+    } else if (json_is_array(value)) {
+        lua_createtable(state, (int)json_array_size(value), 0);
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            push_json(state, json_array_get(value, i), null);
+            lua_rawseti(state, -2, (lua_Integer)i + 1);
+        }
+    } else if (json_is_string(value)) {
+        lua_pushstring(state, json_string_value(value));
+    } else if (json_is_integer(value)) {
+        lua_pushinteger(state, json_integer_value(value));
+    } else if (json_is_real(value)) {
+        push_real(state, json_real_value(value));
+    } else if (json_is_boolean(value)) {
+        lua_pushboolean(state, json_is_true(value));
+    } else {
+        lua_pushvalue(state, null);
+    }
+}
+
+static int convert_json(lua_State *state)
+{
+    push_json(state, lua_touserdata(state, 1), 2);
+    return 1;
+}
+
+static int read_json(lua_State *state)
+{
+    enum { PATH = 1, NULL_VALUE };
+    lua_settop(state, NULL_VALUE);
+    read_text(state);
+    json_error_t fault;
+    json_t *root = json_loads(lua_tostring(state, -1), JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);
+    if (!root) {
+        script_of(state)->failure = ERROR_BAD_INPUT;
+        lua_pushfstring(state, "%s:%d: not valid JSON: %s", lua_tostring(state, PATH), fault.line, fault.text);
+        return lua_error(state);
+    }
+    /* Protected, so that the tree is freed even if the script's memory runs out. */
+    lua_pushcfunction(state, convert_json);
+    lua_pushlightuserdata(state, root);
+    lua_pushvalue(state, NULL_VALUE);
+    int status = lua_pcall(state, 2, 1, 0);
+    json_decref(root);
+    return status == LUA_OK ? 1 : lua_error(state);
+}
+
+void open_files(lua_State *state)
+{
+    static const luaL_Reg functions[] = {{"text", read_text}, {"json", read_json}, {0}};
+    lua_newtable(state);
+    lua_rawsetp(state, LUA_REGISTRYINDEX, &granted);
+    luaL_newlib(state, functions);
+    lua_setglobal(state, "files");
+}
