@@ -9,6 +9,7 @@ struct part;
 struct gpu {
     double peak[PRECISION_COUNT];
     double efficiency[PRECISION_COUNT];
+    double exp_rate, mma_sync;
     double multiprocessors, memory, memory_bandwidth, memory_efficiency, cache, cache_bandwidth;
     double launch, kernel_gap, synchronize, gemm_launch, gemm_gap, tile_ramp, clock_gain, traffic_drag;
     double copy_engines, copy_call, upload_gap, download_gap, copy_latency;
@@ -53,6 +54,12 @@ struct kernel_profile {
 struct kernel_profile gpu_kernel_profile(const struct gpu *gpu, const struct kernel *kernel);
 struct kernel_profile gpu_gemm_profile(const struct gpu *gpu, double m, double n, double k, double batch,
                                        enum precision precision);
+
+/* One of several kernels that are queued as one operation. */
+struct kernel_part {
+    double share; /* of their time alone */
+    struct kernel_profile profile;
+};
 
 /* The share of its own speed that a kernel keeps while a collective's channels hold `held` multiprocessors, and read
  * and write `traffic` bytes a second in the GPU's memory. */

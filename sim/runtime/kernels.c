@@ -19,14 +19,21 @@ bool task_has_gpu(const struct task *task, const char *what)
 
 static double gaps_of(const struct op *kernel) { return kernel->work.kernels * kernel->rank->gpu->kernel_gap; }
 
+static double stretch_of(const struct rank *rank, const struct kernel_profile *profile)
+{
+    return 1 / gpu_speed_beside(rank->gpu, profile, rank->held_multiprocessors, rank->channel_traffic) - 1;
+}
+
 /* How long the whole of it would take beside the channels that run now. */
 static double duration_of(const struct op *kernel)
 {
     const struct rank *rank = kernel->rank;
-    double speed = rank->held_multiprocessors ? gpu_speed_beside(rank->gpu, &kernel->work.profile,
-                                                                 rank->held_multiprocessors, rank->channel_traffic)
-                                              : 1;
-    return gaps_of(kernel) + kernel->work.seconds * (1 + kernel->work.modelled * (1 / speed - 1));
+    double longer = 0;
+    if (rank->held_multiprocessors && !kernel->work.parts)
+        longer = kernel->work.modelled * stretch_of(rank, &kernel->work.profile);
+    for (const struct kernel_part *part = kernel->work.parts; rank->held_multiprocessors && part && part->share; part++)
+        longer += part->share * stretch_of(rank, &part->profile);
+    return gaps_of(kernel) + kernel->work.seconds * (1 + longer);
 }
 
 static void end_kernel(struct timer *timer);
@@ -116,6 +123,7 @@ request issue_kernel(struct task *task, struct stream *stream, const struct laun
     op->work.power = launch->power;
     op->work.modelled = launch->modelled;
     op->work.profile = launch->profile;
+    op->work.parts = launch->parts;
     noise_disturb_kernel(task->rank, launch->kernels, &op->work.seconds, &op->work.power);
     op->work.cause = launch->cause;
     task->rank->runtime->result->uses |= USES_KERNELS;
@@ -123,8 +131,8 @@ request issue_kernel(struct task *task, struct stream *stream, const struct laun
     task_spend(task, each, CAUSE_LAUNCH);
     task_call_gpu(task, 1);
     request handle = op_issue(task, op, stream);
-    task_spend(task, (launch->kernels - 1) * each, CAUSE_LAUNCH);
-    task_call_gpu(task, launch->kernels - 1);
+    task_spend(task, fmax(0, launch->kernels - 1) * each, CAUSE_LAUNCH);
+    task_call_gpu(task, fmax(0, launch->kernels - 1));
     return handle;
 }
 

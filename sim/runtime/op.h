@@ -49,7 +49,8 @@ struct op {
             double power;                  /* share of the GPU's busy excess */
             double modelled;               /* as in struct launch */
             struct kernel_profile profile; /* likewise */
-            double duration, ends;         /* of a running kernel, at its present speed */
+            const struct kernel_part *parts;
+            double duration, ends; /* of a running kernel, at its present speed */
         } work;
         struct {
             struct copy what;

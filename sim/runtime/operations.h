@@ -32,6 +32,9 @@ struct launch {
      */
     double modelled;
     struct kernel_profile profile; /* of that share */
+
+    /* In place of `profile`, for kernels that differ: ends with a share of 0, and outlives the run. May be NULL. */
+    const struct kernel_part *parts;
 };
 request issue_kernel(struct task *task, struct stream *stream, const struct launch *launch);
 

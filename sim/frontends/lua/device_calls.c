@@ -1,33 +1,6 @@
 /* Kernels, copies, GPU memory and CPU work. */
-#include "sim/frontends/lua/arguments.h"
-
-struct work {
-    double flops, bytes, time, efficiency, count, power, cores;
-    double m, n, k, batch;
-    enum precision precision;
-};
-
-#define WORK_OPTIONS                                                           \
-    OPTION(struct work, precision, OPTION_CHOICE, .choices = precision_names), \
-        OPTION(struct work, efficiency, OPTION_QUANTITY, FRACTION),            \
-        OPTION(struct work, count, OPTION_QUANTITY, COUNT), OPTION(struct work, power, OPTION_QUANTITY, FRACTION)
-
-static const struct option kernel_options[] = {
-    OPTION(struct work, flops, OPTION_QUANTITY, NUMBER),
-    OPTION(struct work, bytes, OPTION_QUANTITY, BYTES),
-    OPTION(struct work, time, OPTION_QUANTITY, DURATION),
-    WORK_OPTIONS,
-    {0},
-};
-
-static const struct option gemm_options[] = {
-    OPTION(struct work, m, OPTION_QUANTITY, NUMBER),
-    OPTION(struct work, n, OPTION_QUANTITY, NUMBER),
-    OPTION(struct work, k, OPTION_QUANTITY, NUMBER),
-    OPTION(struct work, batch, OPTION_QUANTITY, NUMBER),
-    WORK_OPTIONS,
-    {0},
-};
+#include "sim/frontends/lua/sequences.h"
+#include "sim/frontends/lua/work.h"
 
 static const struct option cpu_options[] = {
     OPTION(struct work, flops, OPTION_QUANTITY, NUMBER),        OPTION(struct work, bytes, OPTION_QUANTITY, BYTES),
@@ -37,59 +10,18 @@ static const struct option cpu_options[] = {
 
 static struct work check_work(lua_State *state, const struct option *options)
 {
-    struct work work = {.efficiency = 1,
-                        .count = 1,
-                        .power = 1,
-                        .cores = 1,
-                        .batch = 1,
-                        .precision = options == gemm_options ? BF16 : FP32};
     if (lua_gettop(state) > 2)
         raise_message(state, "this takes a time or one table; write options as { time = ..., ... }");
-    if (lua_type(state, 2) == LUA_TTABLE || options == gemm_options)
-        read_options(state, 2, options, &work);
-    else
-        work.time = check_quantity(state, 2, DURATION, "the time");
-    if (work.efficiency < 1e-6 || work.efficiency > 1 || work.power > 1)
-        raise_message(state, "efficiency must be above 0, and neither it nor power above 1");
-    if (work.count < 1 || work.cores < 1)
-        raise_message(state, "count and cores must be 1 or more");
-    if (options == gemm_options && fmin(fmin(work.m, work.n), fmin(work.k, work.batch)) <= 0)
-        raise_message(state, "a gemm needs m, n and k above 0");
+    struct work work = read_work(state, 2, options);
+    if (work.count < 1 || work.count != floor(work.count) || work.cores < 1)
+        raise_message(state, "count and cores must be whole numbers, and 1 or more");
     return work;
-}
-
-static const struct gpu *check_gpu(lua_State *state, const struct rank *rank)
-{
-    if (!rank_gpu(rank))
-        raise_message(state, "this needs a GPU, and node %d has none; CPU work is rank:compute", rank_place(rank).node);
-    return rank_gpu(rank);
 }
 
 static struct launch check_launch(lua_State *state, const struct rank *rank, const struct option *options)
 {
-    const struct gpu *gpu = check_gpu(state, rank);
     struct work work = check_work(state, options);
-    struct launch launch = {work.time, work.count, .power = work.power, .cause = CAUSE_KERNEL};
-    if (work.flops > 0 && gpu_peak(gpu, work.precision) == 0)
-        raise_message(state, "the GPU has no %s rate; give its part one", precision_names[work.precision]);
-    if ((work.flops > 0 || options == gemm_options) && gpu->peak[work.precision] == 0)
-        result_note(runtime_result(rank_runtime(rank)), "The GPU has no %s, so that work ran in %s.",
-                    precision_names[work.precision], precision_names[gpu_runs_as(gpu, work.precision)]);
-    if (options == gemm_options) {
-        launch.seconds = gpu_gemm_time(gpu, work.m, work.n, work.k, work.batch, work.precision) / work.efficiency;
-        launch.host_extra = gpu->gemm_launch;
-        launch.modelled = 1;
-        launch.profile = gpu_gemm_profile(gpu, work.m, work.n, work.k, work.batch, work.precision);
-    } else {
-        struct kernel kernel = {work.flops, work.bytes, work.precision, work.efficiency};
-        double modelled = gpu_kernel_time(gpu, &kernel);
-        launch.seconds += modelled;
-        launch.modelled = modelled > 0 ? modelled / launch.seconds : 0;
-        launch.profile = gpu_kernel_profile(gpu, &kernel);
-    }
-    runtime_result(rank_runtime(rank))->models_kernels |= launch.modelled > 0;
-    launch.seconds *= work.count;
-    return launch;
+    return launch_of_work(state, rank, &work);
 }
 
 static int queue_kernel(lua_State *state, const struct option *options)
@@ -106,10 +38,7 @@ static int gemm(lua_State *state) { return queue_kernel(state, gemm_options); }
 
 static int give_time(lua_State *state, const struct option *options)
 {
-    const struct job *job = script_of(state)->job;
-    const struct task *task = fiber_of(state)->task;
-    lua_pushnumber(state,
-                   check_launch(state, task ? task->rank : runtime_rank(job->runtime, job->first), options).seconds);
+    lua_pushnumber(state, check_launch(state, asking_rank(state), options).seconds);
     return 1;
 }
 
@@ -175,4 +104,5 @@ void open_device_calls(lua_State *state)
     class_add(state, RANK, on_host);
     class_add(state, RANK, estimates);
     class_add(state, CLUSTER, estimates);
+    open_sequences(state);
 }

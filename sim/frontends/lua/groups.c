@@ -1,5 +1,6 @@
 /* Groups of ranks, and the collectives on them. */
 #include "sim/frontends/lua/arguments.h"
+#include "sim/shortcuts/forecast.h"
 
 #define KNOWN_GROUPS "rackcast.groups"
 
@@ -209,6 +210,29 @@ static int collective(lua_State *state)
     return manner == BLOCKING ? wait_then(state, handle, NULL) : give_request(state, handle, stream);
 }
 
+static int collective_time(lua_State *state)
+{
+    struct call call = {{check_choice(state, 2, collective_op_names, "operation"), .protocol = ANY_PROTOCOL}};
+    struct group *group = check_group(state, 1);
+    call.collective.size = check_quantity(state, 3, BYTES, "the size");
+    read_call_options(state, 4, group, &call);
+    if (group->size == 1) {
+        lua_pushnumber(state, 0);
+        return 1;
+    }
+    GError *error = NULL;
+    struct watchdog *watchdog = &script_of(state)->watchdog;
+    watchdog->running = NULL;
+    struct forecast *forecast = collective_rough_forecast(group, &call, &error);
+    watchdog->running = state;
+    if (!forecast)
+        raise_error(state, error);
+    double seconds = forecast_rough_total(forecast, 1 + call.repeats);
+    forecast_release(forecast);
+    lua_pushnumber(state, seconds);
+    return 1;
+}
+
 static void add_collectives(lua_State *state, const char *class, const char *prefix, enum manner manner)
 {
     luaL_getmetatable(state, class);
@@ -233,6 +257,7 @@ void open_groups(lua_State *state)
                                        {"duplicate", duplicate},
                                        {"pick", pick},
                                        {"on_node", node_group},
+                                       {"estimate", collective_time},
                                        {0}};
     lua_newtable(state);
     lua_setfield(state, LUA_REGISTRYINDEX, KNOWN_GROUPS);
