@@ -1,5 +1,7 @@
-local costs = require "training_costs"
+local blocks = require "transformer_blocks"
 local goodput = require "goodput"
+local groups = require "training_groups"
+local jobs = require "training_job"
 local layouts = require "training_layout"
 local memory = require "training_memory"
 local stacks = require "training_stacks"
@@ -16,7 +18,7 @@ end
 
 ---`misfit` is why the preset's own degrees were not taken, if they were not.
 local function check_memory(cluster, job, misfit)
-  local layout, fullest = job.layout, memory.fullest(job.model, job.layout, job.stack)
+  local layout, fullest = job.layout, memory.economize(job)
   local total = memory.total(fullest)
   if total <= cluster.gpu.memory then return end
   local parts = {}
@@ -40,7 +42,7 @@ end
 local function report_goodput(result, p, job, step_time)
   local risks = {
     mtbf = (p.node_mtbf or math.huge) / job.nodes,
-    checkpoint = p.checkpoint_time or CHECKPOINT_BYTES * transformers.parameters(job.model) / p.storage_rate,
+    checkpoint = p.checkpoint_time or CHECKPOINT_BYTES * blocks.parameters(job.model) / p.storage_rate,
     restart = p.restart_time,
   }
   -- A checkpoint is saved between steps.
@@ -58,13 +60,17 @@ return scenario {
   summary = "one training step of a transformer",
   platform = "dgx-h100",
   params = {
-    model = { nil, "a preset, which the parameters below amend; llama3.1-8b unless a shape is given",
-      choices = transformers.names },
+    model = { nil, "a preset or a config.json, which the parameters below amend; llama3.1-8b unless a shape is given",
+      type = "file", choices = transformers.names },
     layers = count("of the model", 4096),
     hidden = count("the model's width"),
     ffn = count("the width inside an MLP or expert; 4 x hidden without a preset"),
     heads = count("of attention"),
     kv_heads = count("heads of keys and values"),
+    head_size = count("of a query or key; hidden / heads without a preset"),
+    tied = { nil, "whether the input and the output share one embedding table", type = "flag" },
+    mtp_layers = { nil, "that predict further tokens", type = "count", max = 16 },
+    expert_skew = { 0.0, "standard deviation of the experts' loads, over their mean", max = 10 },
     mlp = { nil, "gated, or two matrices", choices = { "swiglu", "2mat" } },
     seq = count("tokens in a sequence"),
     vocab = count("tokens in the vocabulary"),
@@ -72,23 +78,38 @@ return scenario {
     top_k = count("experts that a token goes to", 4096),
 
     global_batch = count("sequences in a step; the preset's, rounded up to suit the layout"),
-    micro_batch = { 1, "sequences in a pass", min = 1, max = 2 ^ 24 },
+    micro_batch = count("sequences in a pass; 1 unless given"),
     tp = count("tensor parallelism", 4096),
     pp = count("pipeline stages", 4096),
     cp = count("context parallelism", 4096),
     dp = count("data parallelism; what the GPUs allow unless given"),
-    ep = count("expert parallelism, within dp", 4096),
+    ep = count("expert parallelism, folded over tp, cp and dp", 4096),
+    etp = count("slices of each expert; as much of tp as ep leaves unless given", 4096),
+    ep_overlap = { nil, "whether all-to-alls run behind another microbatch", type = "flag" },
+    order = { groups.orders[1], "of the groups, from the innermost", choices = groups.orders },
+    balance = { nil, "whether the stage with the head gets fewer layers; the stack's unless given", type = "flag" },
+    first_layers = { nil, "in the pipeline's first chunk", type = "count", max = 4096 },
+    last_layers = { nil, "in its last", type = "count", max = 4096 },
     virtual_stages = count("chunks of the pipeline on each GPU", 4096),
     seq_parallel = { true, "whether tensor parallelism also splits the norms" },
     recompute = { "auto", "of activations; auto recomputes the least that fits",
       choices = { "auto", "none", "selective", "full" } },
-    sharding = { "zero1", "over data-parallel ranks", choices = { "none", "zero1", "zero2", "zero3" } },
-    precision = { "bf16", "of the layers' matrix products", choices = { "fp16", "bf16", "fp8" } },
+    offload = { nil, "share of the layers whose activations wait in host memory", type = "fraction", max = 1 },
+    sharding = { nil, "over data-parallel ranks; the stack's unless given", choices = { "none", "zero1", "zero2", "zero3" } },
+    shards = count("hybrid sharding: over so many of those ranks"),
+    prefetch = { 1, "layers ahead for which zero3 gathers weights", max = 64 },
+    precision = { "bf16", "of the layers' matrix products", choices = { "fp16", "bf16", "fp8", "mxfp8", "fp4" } },
     steps = { 1, "to simulate; the time is that of all", min = 1, max = 1e6 },
 
     stack = { "nemo", "the software", choices = stacks.names },
     gemm_speed = speed("factor on the GPU's speed in matrix products"),
     fp8_speed = speed("the same in fp8"),
+    mxfp8_speed = speed("the same in mxfp8"),
+    fp4_speed = speed("the same in fp4"),
+    grouped_speed = speed("factor on that in the experts' products"),
+    launch_time = { nil, "that the framework adds to each kernel on the host", type = "time", max = 1 },
+    dispatch = { nil, "how tokens travel to their experts", choices = { "nccl", "deepep" } },
+    gradients = { nil, "their precision; auto has fp32 if that fits", choices = { "auto", "fp32", "bf16" } },
     attention_speed = speed("fused attention's share of that"),
     elementwise_speed = speed("the other kernels' share of the memory's rate"),
     tp_overlap = { nil, "share of tensor-parallel traffic behind products", type = "fraction", max = 1 },
@@ -117,50 +138,44 @@ return scenario {
       error("checkpoint_time needs checkpoint_interval=, or node_mtbf= to find the best one", 0)
     end
     local model, preset = transformers.describe(p)
-    local layout, misfit = layouts.settle(p, model, preset, cluster.ranks)
     local stack = stacks.choose(p)
-    if p.recompute == "auto" then memory.recompute_to_fit(model, layout, stack, cluster.gpu.memory) end
-    if layout.precision == "fp8" and cluster.gpu.fp8 == 0 then error(cluster.gpu.name .. " has no fp8", 0) end
+    local layout, misfit = layouts.settle(p, { model = model, preset = preset, stack = stack, cluster = cluster })
     if layout.microbatches * layout.virtual_stages * p.steps > MOST_PASSES then
       error("a GPU would run over a million passes; lower global_batch or steps", 0)
     end
-    local job = { model = model, layout = layout, stack = stack, nodes = cluster.nodes, stages = {},
-      costs = costs.measure(cluster, model, layout, stack),
-      -- Between halls each collective pays many round trips, so a few large buckets cannot stand for one a layer.
-      by_layer = cluster.jitter > 0 or cluster.detail ~= "bundles" or cluster.halls > 1,
-      peak = math.max(cluster.gpu[layout.precision], cluster.gpu.fp16, cluster.gpu.fp32) }
-    for stage = 0, layout.pp - 1 do
-      local sizes, updated = memory.of_stage(model, layout, stack, stage)
-      job.stages[stage] = { memory = sizes, updated = updated }
-    end
+    local job = jobs.new(cluster, model, layout, stack)
+    -- Between halls each collective pays many round trips, so a few large buckets cannot stand for one a layer.
+    job.by_layer = cluster.jitter > 0 or cluster.detail ~= "bundles" or cluster.halls > 1
+    job.nodes = cluster.nodes
+    job.peak = math.max(cluster.gpu[layout.precision == "mxfp8" and "fp8" or layout.precision], cluster.gpu.fp16, cluster.gpu.fp32)
     check_memory(cluster, job, misfit)
-    step.prepare(job)
+    job.lockstep = layout.offloaded > 0 and 1 or job.mesh:lockstep(cluster.ranks_per_node)
+    job.replica_size = job.mesh:replica_size(job.lockstep)
     return job
   end,
 
-  replica = function(id, _, job)
-    local layout = job.layout
-    return id // (layout.tp * layout.cp) % layout.dp // layout.ep
-  end,
+  replica = function(id, _, job) return select(2, job.mesh:place(id)) // job.replica_size end,
 
-  lockstep = function(_, job) return job.layout.tp end,
+  lockstep = function(_, job) return job.lockstep end,
 
   run = function(rank, p, job) step.run(rank, job, p.steps) end,
 
   report = function(result, p, job)
     local layout, step_time = job.layout, result.time / p.steps
     local tokens = layout.global_batch * job.model.seq
-    result:metric("parameters", transformers.parameters(job.model), "count")
+    result:metric("parameters", blocks.parameters(job.model), "count")
     result:metric("layout", ("tp=%d pp=%d cp=%d dp=%d ep=%d virtual_stages=%d global_batch=%d"):format(layout.tp,
       layout.pp, layout.cp, layout.dp, layout.ep, layout.virtual_stages, layout.global_batch))
     result:metric("stack", job.stack.name)
     result:metric("recompute", recomputed_text(layout))
+    result:metric("offloaded", layout.offloaded, "fraction")
+    result:metric("grad", layout.gradient_bytes, "count")
     result:metric("step_time", step_time, "time", "proportional")
     result:metric("tokens_per_second", tokens / step_time, "number", "inverse")
-    local useful_flops = tokens * transformers.token_flops(job.model)
+    local useful_flops = 3 * tokens * blocks.token_flops(job.model, job.blocks)
     result:metric("mfu", useful_flops / (step_time * result.ranks * job.peak), "fraction", "inverse")
     result:metric("pipeline_bubble", (result.phases.pipeline or 0) / result.time, "fraction")
-    for _, kind in ipairs { "tensor", "context", "expert", "data" } do
+    for _, kind in ipairs { "tensor", "context", "expert", "data", "offload" } do
       if result.phases[kind] then result:metric("exposed_" .. kind, result.phases[kind] / p.steps, "time") end
     end
     local share = (p.node_mtbf or p.checkpoint_interval) and report_goodput(result, p, job, step_time) or 1

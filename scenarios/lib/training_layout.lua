@@ -1,4 +1,6 @@
--- How a training job is cut over its GPUs. Ranks are numbered as in Megatron: tensor, context, data, pipeline.
+-- How a training job is cut over its GPUs: the degrees that the user gave, and the preset's for the others.
+local groups = require "training_groups"
+
 local layouts = {}
 
 ---@class training.Layout
@@ -6,16 +8,33 @@ local layouts = {}
 ---@field cp integer
 ---@field dp integer
 ---@field pp integer
----@field ep integer taken out of dp
+---@field ep integer folded over the others but pp
+---@field etp integer the slices of each expert
+---@field order string
+---@field has_experts boolean
+---@field expert_domains integer the NVLink domains that a group of experts spans
+---@field ep_overlap boolean
 ---@field virtual_stages integer
+---@field balance boolean?
+---@field first_layers integer?
+---@field last_layers integer?
 ---@field micro_batch integer
 ---@field global_batch integer
 ---@field microbatches integer that each pipeline runs in a step
 ---@field seq_parallel boolean
----@field selective boolean whether attention is recomputed
----@field recomputed number the share of the layers that are recomputed whole
 ---@field zero integer the stage, or 0
----@field precision "fp16"|"bf16"|"fp8"
+---@field shards integer? with hybrid sharding, the ranks that states are sharded over
+---@field sharers { shared: integer, experts: integer } the same for each kind of weights, with or without it
+---@field prefetch integer
+---@field precision string
+---@field expert_skew number
+---@field gradient_bytes number
+---@field selective boolean whether what is quick to make again is recomputed
+---@field recomputed number the share of the layers that are recomputed whole
+---@field offloaded number the share of the layers whose activations wait in host memory
+---@field may_recompute boolean whether these are still to be set so that the job fits
+---@field may_offload boolean
+---@field may_narrow_gradients boolean
 
 local function refuse(format, ...) error(format:format(...), 0) end
 
@@ -35,7 +54,26 @@ local function misfit(cut, model)
   end
   if model.seq % cut.cp ~= 0 then return ("cp=%d must divide seq=%d"):format(cut.cp, model.seq) end
   if model.experts % cut.ep ~= 0 then return ("ep=%d must divide experts=%d"):format(cut.ep, model.experts) end
+  if cut.tp % cut.etp ~= 0 then return ("etp=%d must divide tp=%d"):format(cut.etp, cut.tp) end
   if model.layers < cut.pp then return ("pp=%d is more than the %d layers"):format(cut.pp, model.layers) end
+end
+
+---@class training.Cut the degrees of one copy of the model
+---@field copy integer its GPUs
+---@field least_dp integer dp is a multiple of this, so that a stage has whole groups of experts and of shards
+
+---Experts are folded over the ranks of tensor parallelism, and sliced only by as much of it as ep leaves.
+---@param p table the scenario's parameters
+---@param model transformers.Model
+---@param cut { tp: integer, cp: integer, pp: integer, ep: integer }
+---@return training.Cut? nil, with the reason, if the degrees do not suit the model
+---@return string?
+function layouts.cut(p, model, cut)
+  cut.etp = model.experts == 1 and 1 or p.etp or cut.tp // groups.gcd(cut.tp, cut.ep)
+  cut.copy, cut.shards, cut.order = cut.tp * cut.pp * cut.cp, p.shards, groups.orders[1]
+  cut.least_dp, cut.order = groups.nesting(cut)[4] // (cut.tp * cut.cp), p.order
+  local reason = misfit(cut, model)
+  return not reason and cut or nil, reason
 end
 
 ---The degrees that a job may have, the preset's first. One that the user leaves out is the preset's, or less where
@@ -47,9 +85,7 @@ local function choices(p, model, preset)
     for _, ep in ipairs(values "ep") do
       for _, pp in ipairs(values "pp") do
         for _, cp in ipairs(values "cp") do
-          local cut = { tp = tp, ep = ep, pp = pp, cp = cp, copy = tp * pp * cp }
-          reason = misfit(cut, model)
-          if not reason then list[#list + 1] = cut end
+          list[#list + 1], reason = layouts.cut(p, model, { tp = tp, ep = ep, pp = pp, cp = cp })
         end
       end
     end
@@ -64,7 +100,7 @@ local function choices_on(gpus, p, model, preset)
   for _, name in ipairs { "tp", "pp", "cp", "ep" } do
     if list[1][name] ~= (preset[name] or 1) then return list end
   end
-  return list[1].copy * list[1].ep <= gpus and not p.dp and { list[1] } or list
+  return list[1].copy * list[1].least_dp <= gpus and not p.dp and { list[1] } or list
 end
 
 ---What the layout asks of the platform: GPUs, and its groups from the innermost. Other degrees keep the preset's number
@@ -75,16 +111,30 @@ end
 ---@return table
 function layouts.suggest(p, model, preset)
   local cut = choices(p, model, preset)[1]
-  local unit = cut.copy * cut.ep
+  local unit = cut.copy * cut.least_dp
   local usual = (preset.tp or 1) * (preset.pp or 1) * (preset.cp or 1) * (preset.dp or 1)
   local gpus = p.dp and p.dp * cut.copy or math.ceil(usual / unit) * unit
-  return { gpus = (p.dp or gpus > 1) and gpus or nil, insist = p.dp ~= nil,
-    segment = ("%dx%dx%d"):format(cut.tp, cut.cp, cut.ep) }
+  local nesting, factors = groups.nesting(cut), {}
+  for i, ranks in ipairs(nesting) do factors[i] = ranks // (nesting[i - 1] or 1) end
+  return { gpus = (p.dp or gpus > 1) and gpus or nil, insist = p.dp ~= nil, segment = table.concat(factors, "x") }
 end
 
 local MOST_SPARE = 1 / 8 -- of the GPUs, before a preset's degrees give way
 
----How many of the GPUs at hand the job takes: whole copies of the model, and as many as the batch can be shared among.
+---The copies of the model that fit in `room` GPUs, and that the batch can be shared among; 0 if there are none.
+---@param p { dp: integer?, global_batch: integer?, micro_batch: integer? }
+---@param cut training.Cut
+---@param room integer
+---@return integer
+function layouts.copies(p, cut, room)
+  local dp = p.dp or room // (cut.copy * cut.least_dp) * cut.least_dp
+  while not p.dp and p.global_batch and dp > 0 and p.global_batch % (dp * (p.micro_batch or 1)) ~= 0 do
+    dp = dp - cut.least_dp
+  end
+  return dp * cut.copy <= room and dp or 0
+end
+
+---How many of the GPUs at hand the job takes.
 ---@param p table the scenario's parameters
 ---@param model transformers.Model
 ---@param preset table
@@ -93,9 +143,7 @@ local MOST_SPARE = 1 / 8 -- of the GPUs, before a preset's degrees give way
 function layouts.gpus_used(p, model, preset, room)
   local most = 0
   for _, cut in ipairs(choices_on(room, p, model, preset)) do
-    local dp = p.dp or room // (cut.copy * cut.ep) * cut.ep
-    while not p.dp and p.global_batch and dp > 0 and p.global_batch % (dp * p.micro_batch) ~= 0 do dp = dp - cut.ep end
-    local gpus = dp * cut.copy <= room and dp * cut.copy or 0
+    local gpus = layouts.copies(p, cut, room) * cut.copy
     if gpus > 0 and room - gpus <= MOST_SPARE * room then return gpus end
     most = math.max(most, gpus)
   end
@@ -129,86 +177,90 @@ local function settle_batch(layout, p, model)
   end
 end
 
-local function complete(layout, p, model, preset, gpus)
-  layout.dp = gpus // layout.copy
-  layout.virtual_stages = p.virtual_stages or virtual_stages(model, preset, layout.pp)
-  layout.micro_batch, layout.precision = p.micro_batch, p.precision
-  layout.selective, layout.recomputed = p.recompute == "selective", p.recompute == "full" and 1 or 0
-  layout.seq_parallel = layout.tp > 1 and p.seq_parallel
-  layout.zero = tonumber(p.sharding:match("%d")) or 0
-  settle_batch(layout, p, model)
-  if model.layers < layout.pp * layout.virtual_stages then
-    refuse("pp x virtual_stages is %d, more than the %d layers", layout.pp * layout.virtual_stages, model.layers)
+local function settle_stages(layout, p, model)
+  local chunks, given = layout.pp * layout.virtual_stages, (p.first_layers or 0) + (p.last_layers or 0)
+  local others = chunks - (p.first_layers and 1 or 0) - (p.last_layers and 1 or 0)
+  if model.layers + 2 < chunks then
+    refuse("pp x virtual_stages is %d, more than the %d layers, the embedding and the head", chunks, model.layers)
+  elseif others < chunks and layout.pp == 1 then
+    refuse("first_layers and last_layers need a pipeline; give pp=")
+  elseif model.layers - given < chunks - 2 or others == 0 and given ~= model.layers then
+    refuse("first_layers and last_layers leave %d layers for the other %d chunks", model.layers - given, others)
   end
+  layout.first_layers, layout.last_layers = p.first_layers, p.last_layers
+end
+
+local function settle_sharding(layout, p, stack)
+  local ranks, of_experts = layout.tp * layout.cp * layout.dp, layout.ep * layout.etp
+  layout.zero, layout.prefetch = tonumber(stack.sharding:match("%d")) or 0, p.prefetch
+  if layout.zero == 0 and p.shards then refuse("shards= needs sharding=zero1, zero2 or zero3") end
+  local shards = layout.zero == 0 and 1 or p.shards or ranks // layout.tp
+  -- Experts are sharded among their copies in the same ranks.
+  layout.sharers = { shared = shards,
+    experts = layout.has_experts and layout.zero > 0 and shards * layout.tp // groups.gcd(shards * layout.tp, of_experts) or 1 }
+end
+
+local function settle_experts(layout, p, domain)
+  layout.expert_skew = p.expert_skew
+  layout.expert_domains = layout.ep // groups.gcd(layout.ep, math.max(1, domain // layout.etp))
+  if layout.ep * layout.etp <= domain then layout.expert_domains = 1 end
+  if p.ep_overlap and layout.ep > 1 and layout.zero >= 2 then refuse("ep_overlap needs sharding=none or zero1") end
+  layout.ep_overlap = p.ep_overlap == true and layout.ep > 1
+end
+
+local function settle_memory(layout, p, stack)
+  layout.selective, layout.recomputed = p.recompute == "selective", p.recompute == "full" and 1 or 0
+  layout.offloaded, layout.gradient_bytes = p.offload or 0, stack.gradients == "bf16" and 2 or 4
+  if layout.offloaded > 0 and p.recompute == "full" then refuse("recompute=full leaves nothing to offload") end
+  layout.may_recompute, layout.may_offload = p.recompute == "auto", p.recompute == "auto" and not p.offload
+  layout.may_narrow_gradients = stack.gradients == "auto"
+end
+
+---Fills in all but the degrees.
+---@param layout training.Cut with its dp
+---@param p table the scenario's parameters
+---@param setting { model: transformers.Model, preset: table, stack: training.Stack, cluster: Cluster }
+---@return training.Layout
+function layouts.complete(layout, p, setting)
+  local model = setting.model
+  layout.virtual_stages = p.virtual_stages or virtual_stages(model, setting.preset, layout.pp)
+  layout.micro_batch, layout.precision, layout.balance = p.micro_batch or 1, p.precision, setting.stack.balance
+  layout.seq_parallel, layout.has_experts = layout.tp > 1 and p.seq_parallel, model.experts > 1
+  settle_batch(layout, p, model)
+  settle_stages(layout, p, model)
+  settle_sharding(layout, p, setting.stack)
+  settle_experts(layout, p, setting.cluster.ranks_per_domain)
+  settle_memory(layout, p, setting.stack)
   return layout
+end
+
+local function why_not(p, cut, gpus)
+  local of_stage = gpus // cut.pp
+  if gpus % cut.copy ~= 0 or p.dp and p.dp * cut.copy ~= gpus then
+    return ("tp=%d x pp=%d x cp=%d%s does not make up the %d GPUs"):format(cut.tp, cut.pp, cut.cp,
+      p.dp and " x dp=" .. p.dp or "", gpus)
+  elseif of_stage % (cut.ep * cut.etp) ~= 0 then
+    return ("ep=%d%s must divide the %d GPUs of a stage"):format(cut.ep, cut.etp > 1 and " x etp=" .. cut.etp or "", of_stage)
+  end
+  return ("shards=%d must divide dp x cp, which is %d"):format(p.shards or 1, of_stage // cut.tp)
 end
 
 ---The first choice of degrees that makes up the GPUs; and if the preset's own had to give way, why.
 ---@param p table the scenario's parameters
----@param model transformers.Model
----@param preset table
----@param gpus integer
+---@param setting { model: transformers.Model, preset: table, stack: training.Stack, cluster: Cluster }
 ---@return training.Layout
 ---@return string?
-function layouts.settle(p, model, preset, gpus)
-  local list = choices_on(gpus, p, model, preset)
-  local first = list[1]
-  local reason = ("tp=%d x pp=%d x cp=%d%s does not make up the %d GPUs"):format(first.tp, first.pp, first.cp,
-    p.dp and " x dp=" .. p.dp or "", gpus)
-  if gpus % first.copy == 0 and gpus // first.copy % first.ep ~= 0 then
-    reason = ("ep=%d must divide dp=%d"):format(first.ep, gpus // first.copy)
-  end
-  for _, cut in ipairs(list) do
-    local dp = gpus // cut.copy
-    if gpus % (cut.copy * cut.ep) == 0 and (p.dp or dp) == dp then
-      return complete(cut, p, model, preset, gpus), cut ~= first and reason or nil
+function layouts.settle(p, setting)
+  local gpus = setting.cluster.ranks
+  local list = choices_on(gpus, p, setting.model, setting.preset)
+  local reason = why_not(p, list[1], gpus)
+  for n, cut in ipairs(list) do
+    cut.dp = gpus // cut.copy
+    if gpus % (cut.copy * cut.least_dp) == 0 and (p.dp or cut.dp) == cut.dp then
+      return layouts.complete(cut, p, setting), n > 1 and reason or nil
     end
   end
   error(reason .. "; change those, or gpus=", 0)
-end
-
----Layers that do not divide evenly spare the first and last chunks, which have the embeddings.
----@param model transformers.Model
----@param layout training.Layout
----@param stage integer from 0
----@param chunk integer of that stage, from 0
----@return integer
-function layouts.layers_in(model, layout, stage, chunk)
-  local chunks = layout.pp * layout.virtual_stages
-  local place = chunk * layout.pp + stage
-  return model.layers // chunks + ((place - 1) % chunks < model.layers % chunks and 1 or 0)
-end
-
----@param model transformers.Model
----@param layout training.Layout
----@param stage integer from 0
----@return integer layers in all its chunks
-function layouts.layers_on(model, layout, stage)
-  local layers = 0
-  for chunk = 0, layout.virtual_stages - 1 do layers = layers + layouts.layers_in(model, layout, stage, chunk) end
-  return layers
-end
-
----Forward passes that a stage runs before its first backward one.
----@param layout training.Layout
----@param stage integer
----@return integer
-function layouts.warm_up(layout, stage)
-  local later = layout.pp - stage - 1
-  local passes = layout.virtual_stages > 1 and 2 * later + (layout.virtual_stages - 1) * layout.pp or later
-  return math.min(passes, layout.microbatches * layout.virtual_stages)
-end
-
----The chunk and microbatch of a stage's nth pass in one direction, all from 0: 1F1B, interleaved if it has several.
----@param layout training.Layout
----@param n integer
----@param backward boolean
----@return integer chunk
----@return integer microbatch
-function layouts.pass(layout, n, backward)
-  local chunks = layout.virtual_stages
-  local chunk = n // layout.pp % chunks
-  return backward and chunks - 1 - chunk or chunk, n // (layout.pp * chunks) * layout.pp + n % layout.pp
 end
 
 return layouts

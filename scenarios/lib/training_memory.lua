@@ -1,109 +1,156 @@
--- What each pipeline stage holds in GPU memory, after Korthikanti et al., arXiv:2205.05198.
-local layouts = require "training_layout"
-local transformers = require "transformers"
+-- What each pipeline stage holds in GPU memory, and what to recompute or offload so that it fits.
+local pipeline = require "training_pipeline"
+local program = require "training_program"
 
 local memory = {}
 
-local WEIGHT, GRADIENT, OPTIMIZER = 2, 2, 12 -- bytes for each parameter
+local WEIGHT, OPTIMIZER = 2, 12 -- bytes for each parameter: the copy that is computed with; its master and Adam's two
 local RUNTIME = 1.5 * 2 ^ 30 -- CUDA's context, NCCL's buffers and workspaces
 
----The parameters that one rank has of a layer, and of an embedding table.
----@param model transformers.Model
----@param layout training.Layout
----@return number common
----@return number in_experts
----@return number table
-function memory.shares(model, layout)
-  local common, in_experts = transformers.layer_parameters(model)
-  return common / layout.tp, in_experts / (layout.tp * layout.ep), model.vocab * model.hidden / layout.tp
+---@class training.Holdings of one rank, at its peak, with nothing recomputed
+---@field weights { shared: number, experts: number } parameters, before any sharding
+---@field largest number the parameters of its largest block
+---@field layers integer
+---@field kept number bytes that the layers in flight keep
+---@field dropped number those of them that selective recomputation drops
+---@field inputs number those that they keep when they are recomputed whole
+---@field layer training.Passes that keeps most
+---@field head number bytes that the head keeps
+
+---@return training.Holdings
+local function holdings(job, stage)
+  local layout = job.layout
+  local sum = { weights = { shared = 0, experts = 0 }, largest = 0, layers = 0, kept = 0, dropped = 0, inputs = 0,
+    layer = { kept = 0, dropped = 0, working = 0 }, head = 0 }
+  local input = job:boundary() * (layout.seq_parallel and 1 or layout.tp)
+  for chunk = 0, layout.virtual_stages - 1 do
+    local in_flight, piece = pipeline.in_flight(layout, stage, chunk), job:piece(job.stages[stage][chunk])
+    sum.weights.shared, sum.weights.experts = sum.weights.shared + piece.weights.shared,
+      sum.weights.experts + piece.weights.experts
+    for _, entry in pairs(piece.counts) do
+      local passes, held = job:passes(entry.block), in_flight * entry.times
+      sum.largest = math.max(sum.largest, passes.weights.shared + passes.weights.experts)
+      if entry.block.is_layer then
+        sum.layers, sum.inputs = sum.layers + entry.times, sum.inputs + held * input
+        sum.kept, sum.dropped = sum.kept + held * passes.kept, sum.dropped + held * passes.dropped
+        sum.layer = passes.kept > sum.layer.kept and passes or sum.layer
+      else
+        sum.head = sum.head + passes.kept
+      end
+    end
+  end
+  return sum
 end
 
----The embedding tables on a stage.
----@param model transformers.Model
----@param layout training.Layout
----@param stage integer
----@return integer
-function memory.tables(model, layout, stage)
-  if layout.pp == 1 then return transformers.ties_embeddings(model) and 1 or 2 end
-  return (stage == 0 or stage == layout.pp - 1) and 1 or 0
+---A layer that is recomputed, or fetched back from the host, has all its activations while it runs. The logits are gone
+---by then.
+local function activations(layout, held)
+  local resident, dropped = 1 - layout.recomputed - layout.offloaded, layout.selective and 1 or 0
+  local restored = resident < 1 and held.layer.kept or dropped * held.layer.dropped
+  return resident * (held.kept - dropped * held.dropped) + layout.recomputed * held.inputs
+    + math.max(restored + held.layer.working, held.head)
 end
 
----What a layer keeps of one microbatch for its backward pass, and what it needs while it runs.
-local function layer_activations(model, layout, stack)
-  local tokens = layout.micro_batch * model.seq / layout.cp
-  local stream = 2 * model.hidden / (layout.seq_parallel and layout.tp or 1)
-  local inner = 2 * (model.mlp == "swiglu" and 3 or 2) * model.ffn * model.top_k
-  local routed = model.experts > 1 and 2 * stream * model.top_k or 0
-  local masks = stack.fused_attention and 0 or stream -- of dropout, which later stacks recompute or lack
-  local plain = 4 * stream + masks + routed + (4 * (model.hidden + transformers.kv_width(model)) + inner) / layout.tp
-  local scores = stack.fused_attention and 0 or 5 * model.heads * model.seq / layout.tp
-  local kept = (1 - layout.recomputed) * (plain + (layout.selective and 0 or scores)) + layout.recomputed * stream
-  return tokens * kept, tokens * (plain + scores)
-end
-
----@param model transformers.Model
----@param layout training.Layout
----@param stack training.Stack
----@param stage integer
----@return { weights: number, gradients: number, optimizer: number, activations: number, runtime: number }
----@return number updated the parameters that one of its ranks updates
-function memory.of_stage(model, layout, stack, stage)
-  local layers = layouts.layers_on(model, layout, stage)
-  local common, in_experts, table_size = memory.shares(model, layout)
-  local shared = layers * common + memory.tables(model, layout, stage) * table_size
-  local whole = shared + layers * in_experts
-  local shard = (shared + layers * in_experts * layout.ep) / (layout.dp * layout.cp)
-  local function held(from_stage) return layout.zero >= from_stage and shard or whole end
-
-  local passes = math.min(layouts.warm_up(layout, stage) + 1, layout.microbatches * layout.virtual_stages)
-  local kept, working = layer_activations(model, layout, stack)
-  local is_last = stage == layout.pp - 1
-  local logits = is_last and 6 * layout.micro_batch * model.seq / layout.cp * model.vocab / layout.tp or 0
+---With sharded weights, the block that runs and those that are prefetched are whole, as is the gradient that is being
+---made. Rajbhandari et al., arXiv:1910.02054.
+local function sizes_of(job, held)
+  local layout = job.layout
+  local whole, shard = held.weights.shared + held.weights.experts, job:shard_of(held.weights)
+  local function unsharded(blocks) return shard < whole and blocks * held.largest or 0 end
+  local sharded_weights = job.stack.shards_master and 0 or shard
   return {
-    weights = WEIGHT * (held(3) + (layout.zero == 3 and common + in_experts or 0)),
-    gradients = GRADIENT * held(2),
-    optimizer = OPTIMIZER * held(1),
-    activations = passes * layers / layout.virtual_stages * kept + math.max(working - kept, logits),
+    weights = WEIGHT * (layout.zero == 3 and shard < whole and sharded_weights + unsharded(1 + layout.prefetch) or whole),
+    gradients = layout.zero >= 2 and layout.gradient_bytes * shard + WEIGHT * unsharded(1) or layout.gradient_bytes * whole,
+    optimizer = OPTIMIZER * shard,
+    activations = activations(layout, held),
     runtime = RUNTIME,
-  }, held(1)
+  }
+end
+
+---@param job training.Job
+---@param stage integer
+---@return table<string, number> bytes, by their purpose
+---@return { shared: number, experts: number } parameters of one of its ranks, before any sharding
+function memory.of_stage(job, stage)
+  local held = holdings(job, stage)
+  return sizes_of(job, held), held.weights
 end
 
 ---@param sizes table<string, number>
 ---@return number
-function memory.total(sizes)
-  local sum = 0
-  for _, size in pairs(sizes) do sum = sum + size end
-  return sum
+function memory.total(sizes) return sizes.weights + sizes.gradients + sizes.optimizer + sizes.activations + sizes.runtime end
+
+local function all_holdings(job)
+  local list = {}
+  for stage = 0, job.layout.pp - 1 do list[#list + 1] = holdings(job, stage) end
+  return list
 end
 
----@param model transformers.Model
----@param layout training.Layout
----@param stack training.Stack
----@return table<string, number> sizes of the stage that holds most
-function memory.fullest(model, layout, stack)
-  local fullest = {}
-  for stage = 0, layout.pp - 1 do
-    local sizes = memory.of_stage(model, layout, stack, stage)
-    fullest = memory.total(sizes) > memory.total(fullest) and sizes or fullest
+local function fullest_of(job, list)
+  local fullest
+  for _, held in ipairs(list) do
+    local sizes = sizes_of(job, held)
+    fullest = fullest and memory.total(fullest) >= memory.total(sizes) and fullest or sizes
   end
   return fullest
 end
 
----Has the layout recompute the least that makes it fit: attention first, unless that is fused and keeps nothing, and
----then so many whole layers of each stage.
----@param model transformers.Model
----@param layout training.Layout
----@param stack training.Stack
----@param capacity number
-function memory.recompute_to_fit(model, layout, stack, capacity)
-  local function fits() return memory.total(memory.fullest(model, layout, stack)) <= capacity end
-  if fits() then return end
-  layout.selective = not stack.fused_attention
-  local layers = math.ceil(model.layers / layout.pp)
-  for recomputed = 0, layers do
-    layout.recomputed = recomputed / layers
-    if fits() then return end
+---@param job training.Job
+---@return table<string, number> sizes of the stage that holds most
+function memory.fullest(job) return fullest_of(job, all_holdings(job)) end
+
+---The bytes of a piece's activations that go to the host.
+---@param job training.Job
+---@param piece training.Piece
+---@return number
+function memory.offloaded(job, piece)
+  local bytes = 0
+  for _, entry in pairs(piece.counts) do
+    local passes = job:passes(entry.block)
+    if entry.block.is_layer then bytes = bytes + entry.times * (passes.kept - (job.layout.selective and passes.dropped or 0)) end
   end
+  return job.layout.offloaded * bytes
+end
+
+---The share of the layers whose activations can reach the host while the forward pass runs. Two GPUs share a socket's
+---memory, and each is taken to have as much of it as of its own. PCIe is left to the network.
+local function offloadable(job, list)
+  local gpu, layer = job.cluster.gpu, job.blocks[#job.blocks - 1]
+  if not gpu.host_link or gpu.host_link.protocol == "pcie" then return 0 end
+  local rate = math.min(gpu.host_link.rate * gpu.host_link.efficiency, job.cluster.cpu.memory_bandwidth / 2)
+  local share = rate / job:passes(layer).kept * job:recall("forward " .. job:key_of(layer), function()
+    return program.kernel_time(program.compile(job, job:piece({ layer }).counts, "forward"))
+  end)
+  for _, held in ipairs(list) do share = math.min(share, gpu.memory / held.kept) end
+  return share
+end
+
+---Gives up as little as makes the job fit, the cheapest first: gradients in 32 bits, then activations that can be
+---offloaded unnoticed, those that are quick to make again, and whole layers.
+---@param job training.Job
+---@return table<string, number> sizes of the stage that holds most
+function memory.economize(job)
+  local layout, list = job.layout, all_holdings(job)
+  local function fits() return memory.total(fullest_of(job, list)) <= job.cluster.gpu.memory end
+  if not fits() and layout.may_narrow_gradients then layout.gradient_bytes = WEIGHT end
+  local layers = 1
+  for _, held in ipairs(list) do layers = math.max(layers, held.layers) end
+  -- Bisection, as memory falls with each further layer.
+  local function least(share, most)
+    local low, high = 0, math.floor(most * layers + 1e-9)
+    while low < high do
+      local middle = (low + high) // 2
+      layout[share] = middle / layers
+      if fits() then high = middle else low = middle + 1 end
+    end
+    layout[share] = low / layers
+  end
+  if layout.may_offload and not fits() then least("offloaded", math.min(offloadable(job, list), 1 - 1 / layers)) end
+  if layout.may_recompute and not fits() then
+    layout.selective = true
+    least("recomputed", 1 - layout.offloaded)
+  end
+  return fullest_of(job, list)
 end
 
 return memory

@@ -1,272 +1,231 @@
 -- One rank's part in a training step. The host queues everything; the streams and their events keep the order.
-local layouts = require "training_layout"
 local memory = require "training_memory"
-local transformers = require "transformers"
+local pipeline = require "training_pipeline"
+local sync = require "training_sync"
 
 local Step = {}
 Step.__index = Step
 
-local FORWARD, BACKWARD = 1, 2
-local TAGS = { { tag = FORWARD }, { tag = BACKWARD } }
-local WIRE = 2 -- bytes of a parameter or a gradient in a collective
-local BUCKETS = 8 -- in which a chunk's gradients and parameters travel, where that overlaps
+local BUCKETS = 8 -- in which a chunk's gradients and weights travel, where they overlap its passes
+local FORWARD = { name = "forward", step = 1, tag = { tag = 1 }, copy = "d2h" }
+local BACKWARD = { name = "backward", step = -1, tag = { tag = 2 }, copy = "h2d", backward = true }
 
----@class training.Job
----@field model transformers.Model
----@field layout training.Layout
----@field stack training.Stack
----@field costs training.Costs
----@field by_layer boolean otherwise a chunk's layers are queued together, which is the same while all take as long
----@field programs table[]? by way and number of layers
----@field logits table[]? by way
----@field stages { memory: table<string, number>, updated: number }[] from 0
+---A stage's chunks, from 0, each whole and in buckets. Ranks share them.
+local function prepare_stage(job, stage)
+  local chunks, layout = {}, job.layout
+  for chunk = 0, layout.virtual_stages - 1 do
+    local list = job.stages[stage][chunk]
+    local buckets = job:compiled_pieces(list, (job.by_layer or layout.zero >= 2) and 1 or math.ceil(#list / BUCKETS))
+    local whole = job:compiled_pieces(list)
+    chunks[chunk] = { buckets = buckets, whole = whole[1], pieces = job.by_layer and buckets or whole,
+      offloaded = memory.offloaded(job, whole[1]) }
+  end
+  chunks.memory, chunks.weights = memory.of_stage(job, stage)
+  return chunks
+end
 
 local function new(rank, job)
-  local layout, world = job.layout, rank.world
-  local tp, cp, dp = layout.tp, layout.cp, layout.dp
-  local data = world:split(cp * dp, tp)
-  return setmetatable({
-    rank = rank, job = job, model = job.model, layout = layout, costs = job.costs,
-    stage = rank.id // (tp * cp * dp),
-    gpu = rank:stream(), side = rank:stream(), syncs = rank:stream(), outboxes = { rank:stream(), rank:stream() },
-    tensor = world:split(tp), context = world:split(cp, tp), pipeline = world:split(layout.pp, tp * cp * dp),
-    experts = world:split(layout.ep, tp * cp), data = data, fetched = {},
-  }, Step)
+  local mesh, pp = job.mesh, job.layout.pp
+  local stage, position = mesh:place(rank.id)
+  local self = setmetatable({ rank = rank, job = job, layout = job.layout, stage = stage, fetched = {},
+    chunks = job:recall("stage " .. stage, prepare_stage, job, stage), boundary = job:boundary(),
+    gpu = rank:stream(), side = rank:stream(), syncs = rank:stream(), copies = rank:stream(),
+    outboxes = { [1] = rank:stream(), [-1] = rank:stream() },
+    neighbours = { [1] = mesh:id((stage + 1) % pp, position), [-1] = mesh:id((stage - 1) % pp, position) },
+    pipeline = rank.world:split(pp, mesh.run) }, Step)
+  self.groups = setmetatable({}, { __index = function(known, name)
+    known[name] = mesh:group(rank.world, rank.id, name):duplicate(name)
+    return known[name]
+  end })
+  return self
 end
 
----The ranks that have the same experts as this one.
-function Step:expert_copies()
-  local cp, ep, positions = self.layout.cp, self.layout.ep, {}
-  if cp == 1 then return self.data:split(self.layout.dp // ep, ep) end
-  local own = self.data:position() // cp % ep
-  for position = 0, self.data.size - 1 do
-    if position // cp % ep == own then positions[#positions + 1] = position end
+---The request for the last of them, or nil if there are none.
+function Step:queue(stream, calls, share)
+  local last
+  for _, call in ipairs(calls) do
+    last = stream[call.op](stream, self.groups[call.group], call.size * (share or 1), call.options)
   end
-  return self.data:pick(positions)
-end
-
-function Step:run_kernels(kernels, phase)
-  self.gpu:phase(phase or "compute")
-  self.gpu:kernel(kernels)
+  return last
 end
 
 function Step:await(request, phase)
+  if not request then return end
   self.gpu:phase(phase)
   self.gpu:after(request)
 end
 
-local function queue_all(stream, group, calls)
-  local last
-  for _, call in ipairs(calls) do last = stream[call.op](stream, group, call.size, call.options) end
-  return last
+---Kernels and collectives side by side, until both have ended. Either may be missing.
+function Step:run_beside(kernels, calls)
+  local gpu, traffic = self.gpu, nil
+  if calls and not kernels then
+    gpu:phase(calls.phase)
+    return self:queue(gpu, calls)
+  elseif calls then
+    self.side:after(gpu:event())
+    traffic = self:queue(self.side, calls)
+  end
+  if not kernels then return end
+  gpu:phase("compute")
+  gpu:kernels(kernels)
+  self:await(traffic, calls and calls.phase)
 end
 
-function Step:run_layers(layers, backward)
-  local gpu, side, program = self.gpu, self.side, self.job.programs[backward and BACKWARD or FORWARD][layers]
-  if program.products then
-    side:after(gpu:event())
-    local traffic = queue_all(side, self.tensor, program.hidden)
-    self:run_kernels(program.products)
-    self:await(traffic, "tensor")
-  end
-  if program.attention then
-    side:after(gpu:event())
-    local keys = side:sendrecv(self.context, self.costs.keys, program.ring)
-    self:run_kernels(program.attention)
-    self:await(keys, "context")
-  end
-  self:run_kernels(program.rest)
-  if program.exposed[1] then
-    gpu:phase("tensor")
-    queue_all(gpu, self.tensor, program.exposed)
-  end
-  if program.routing then
-    gpu:phase("expert")
-    gpu:all_to_all(self.experts, self.costs.routed, program.routing)
-  end
+function Step:run_own_traffic(program)
+  for _, pair in ipairs(program.overlapped) do self:run_beside(pair.kernels, pair.calls) end
+  for _, calls in ipairs(program.exposed) do self:run_beside(nil, calls) end
 end
 
----Queues a collective on a share of the parameters or gradients of some layers and embedding tables.
-function Step:sync(op, piece, share)
-  local common, in_experts, table_size = memory.shares(self.model, self.layout)
-  local size, syncs = WIRE * share * (piece.layers * common + piece.tables * table_size), self.syncs
-  local of_experts, rate = WIRE * share * piece.layers * in_experts, self.layout.zero == 3 and self.job.stack.shard_rate
-  if rate then self.rank:compute((size + of_experts) / rate) end
-  if of_experts > 0 then syncs[op](syncs, self.copies, of_experts) end
-  return syncs[op](syncs, self.data, size)
+function Step:run_program(program)
+  self:run_beside(program.kernels)
+  self:run_own_traffic(program)
+  if not program.experts then return end
+  self:run_beside(nil, program.dispatch)
+  self:run_beside(program.experts)
+  self:run_beside(nil, program.combine)
 end
 
-function Step:reduce_gradients(piece, share)
+---Each pass's all-to-alls run beside the other's kernels, as in Megatron's combined 1F1B and in DualPipe.
+function Step:run_programs(forward, backward)
+  self:run_beside(forward.kernels, backward.dispatch)
+  self:run_own_traffic(forward)
+  self:run_beside(backward.experts, forward.dispatch)
+  self:run_beside(forward.experts, backward.combine)
+  self:run_beside(backward.kernels, forward.combine)
+  self:run_own_traffic(backward)
+end
+
+---Starts data parallelism's collectives once the GPU has come so far.
+function Step:sync(calls, share)
+  if not calls[1] or share == 0 then return nil end
+  local rate = self.layout.zero == 3 and self.job.stack.shard_rate
+  for _, call in ipairs(rate and calls or {}) do self.rank:compute(call.size / rate) end
   self.syncs:after(self.gpu:event())
-  self:sync(self.layout.zero > 0 and "reduce_scatter" or "all_reduce", piece, share)
+  return self:queue(self.syncs, calls, share)
 end
 
----A chunk's layers, cut into pieces of at most `size`. The embedding tables go with the piece that they adjoin.
-function Step:pieces(chunk, size)
-  local layout = self.layout
-  local layers, list = layouts.layers_in(self.model, layout, self.stage, chunk), {}
-  for first = 1, layers, size or layers do
-    list[#list + 1] = { layers = math.min(size or layers, layers - first + 1), tables = 0 }
-  end
-  local tables = memory.tables(self.model, layout, self.stage)
-  if self.stage == 0 and chunk == 0 then list[1].tables, tables = 1, tables - 1 end
-  if tables > 0 and self.stage == layout.pp - 1 and chunk == layout.virtual_stages - 1 then
-    list[#list].tables = list[#list].tables + 1
-  end
-  return list
+---ZeRO 2 and 3 keep no whole gradients, and so sum each microbatch's. The others sum the last one's, with all before.
+function Step:reduce(pass, piece)
+  local is_last = pass.microbatch == self.layout.microbatches - 1
+  if not pass.way.backward or not (is_last or self.layout.zero >= 2) then return end
+  self:sync(sync.reduce(self.job, piece, is_last), self.layout.zero >= 2 and 1 or self.job.stack.dp_overlap)
 end
 
-function Step:buckets(chunk)
-  local layers = layouts.layers_in(self.model, self.layout, self.stage, chunk)
-  return self:pieces(chunk, (self.job.by_layer or self.layout.zero == 3) and 1 or math.ceil(layers / BUCKETS))
-end
-
----ZeRO-3 gathers each layer's weights while the layer before it runs.
-function Step:run_sharded(pieces, backward)
-  local first, last, step = 1, #pieces, 1
-  if backward then first, last, step = last, first, -1 end
-  local function gather(piece)
-    self.syncs:after(self.gpu:event())
-    return piece and self:sync("all_gather", piece, 1)
-  end
-  local weights = gather(pieces[first])
-  for i = first, last, step do
-    self:await(weights, "data")
-    weights = gather(pieces[i + step])
-    self:run_layers(pieces[i].layers, backward)
-    if backward then self:reduce_gradients(pieces[i], 1) end
+---ZeRO 3 gathers each block's weights for each pass, while the `prefetch` blocks before it run.
+function Step:run_sharded(pass)
+  local pieces, ahead, gathered = pass.chunk.buckets, self.layout.prefetch, {}
+  local function nth(n) return pieces[pass.way.backward and #pieces + 1 - n or n] end
+  for n = 1 - ahead, #pieces do
+    if n + ahead <= #pieces then gathered[n + ahead] = self:sync(sync.gather(self.job, nth(n + ahead))) end
+    if n >= 1 then
+      self:await(gathered[n], "data")
+      self:run_program(nth(n)[pass.way.name])
+      self:reduce(pass, nth(n))
+    end
   end
 end
 
-function Step:run_chunk(chunk, microbatch, backward)
-  local layout, shared, overlap = self.layout, self.data.size > 1, self.job.stack.dp_overlap
-  if shared and layout.zero == 3 then return self:run_sharded(self:buckets(chunk), backward) end
-  local fetched = not backward and microbatch == 0 and self.fetched[chunk]
-  local reduces = backward and shared
-    and (layout.zero == 2 or (overlap > 0 and microbatch == layout.microbatches - 1))
-  if not (fetched or reduces or self.job.by_layer) then
-    return self:run_layers(layouts.layers_in(self.model, layout, self.stage, chunk), backward)
-  end
-  local pieces = self:buckets(chunk)
+function Step:run_chunk(pass)
+  local layout, backward = self.layout, pass.way.backward
+  local shares = layout.dp * layout.cp > 1
+  if shares and layout.zero == 3 then return self:run_sharded(pass) end
+  local reduces = shares and backward and (layout.zero >= 2 or pass.microbatch == layout.microbatches - 1)
+  local pieces = (pass.fetched or reduces) and pass.chunk.buckets or pass.chunk.pieces
   for n = 1, #pieces do
     local i = backward and #pieces + 1 - n or n
-    if fetched then self:await(fetched[i], "data") end
-    self:run_layers(pieces[i].layers, backward)
-    if reduces then self:reduce_gradients(pieces[i], layout.zero == 2 and 1 or overlap) end
+    self:await(pass.fetched and pass.fetched[i], "data")
+    self:run_program(pieces[i][pass.way.name])
+    if reduces then self:reduce(pass, pieces[i]) end
   end
+end
+
+---Waits for the input of a stage's nth pass one way, and starts its copy to or from the host.
+function Step:begin_pass(n, way)
+  local layout = self.layout
+  local index, microbatch = pipeline.pass(layout, n, way.backward)
+  local pass = { way = way, chunk = self.chunks[index], microbatch = microbatch, place = index * layout.pp + self.stage,
+    fetched = not way.backward and microbatch == 0 and self.fetched[index] }
+  if self:has_place(pass.place - way.step) then
+    self:await(self.rank:iawait_put(self.neighbours[-way.step], way.tag), "pipeline")
+  end
+  if pass.chunk.offloaded > 0 then
+    self.copies:after(self.gpu:event())
+    pass.copied = self.copies:copy(way.copy, pass.chunk.offloaded)
+  end
+  return pass
+end
+
+function Step:has_place(place) return place >= 0 and place < self.layout.pp * self.layout.virtual_stages end
+
+function Step:end_pass(pass)
+  local way = pass.way
+  if self:has_place(pass.place + way.step) then
+    local outbox = self.outboxes[way.step]
+    outbox:after(self.gpu:event())
+    outbox:put(self.neighbours[way.step], self.boundary, way.tag)
+  end
+  self:await(pass.copied, "offload")
 end
 
 function Step:run_pass(n, way)
-  local layout, backward = self.layout, way == BACKWARD
-  local chunk, microbatch = layouts.pass(layout, n, backward)
-  local place, last = chunk * layout.pp + self.stage, layout.pp * layout.virtual_stages - 1
-  local step = backward and -1 or 1
-  if place ~= (backward and last or 0) then
-    self:await(self.rank:iawait_put(self.neighbours[-step], TAGS[way]), "pipeline")
-  end
-  if backward and place == last then self:run_kernels(self.job.logits[way]) end
-  self:run_chunk(chunk, microbatch, backward)
-  if not backward and place == last then self:run_kernels(self.job.logits[way]) end
-  if place ~= (backward and 0 or last) then
-    local outbox = self.outboxes[way]
-    outbox:after(self.gpu:event())
-    outbox:put(self.neighbours[step], self.costs.boundary, TAGS[way])
-  end
+  local pass = self:begin_pass(n, way)
+  self:run_chunk(pass)
+  self:end_pass(pass)
 end
 
----All the stage's layers and tables, as one piece.
-function Step:whole_stage()
-  local layers = layouts.layers_on(self.model, self.layout, self.stage)
-  return { layers = layers, tables = memory.tables(self.model, self.layout, self.stage) }
+function Step:run_passes_together(n_forward, n_backward)
+  local forward, backward = self:begin_pass(n_forward, FORWARD), self:begin_pass(n_backward, BACKWARD)
+  for _, request in pairs(forward.fetched or {}) do self:await(request, "data") end
+  self:run_programs(forward.chunk.whole.forward, backward.chunk.whole.backward)
+  self:reduce(backward, backward.chunk.whole)
+  self:end_pass(forward)
+  self:end_pass(backward)
 end
 
----With ZeRO 1 and 2, the weights that the last step updated: some at once, and the rest behind the first forward pass.
+---With ZeRO 1 and 2, the weights that the last step updated, each bucket behind the forward pass of those before it.
 function Step:gather_weights()
-  local overlap = self.job.stack.dp_overlap
-  if overlap < 1 then self:await(self:sync("all_gather", self:whole_stage(), 1 - overlap), "data") end
+  local job, overlap = self.job, self.job.stack.dp_overlap
+  self:await(self:sync(sync.gather(job, self.chunks), 1 - overlap), "data")
   for chunk = 0, overlap > 0 and self.layout.virtual_stages - 1 or -1 do
     self.fetched[chunk] = {}
-    for i, piece in ipairs(self:buckets(chunk)) do self.fetched[chunk][i] = self:sync("all_gather", piece, overlap) end
+    for i, piece in ipairs(self.chunks[chunk].buckets) do self.fetched[chunk][i] = self:sync(sync.gather(job, piece), overlap) end
   end
 end
 
 function Step:update()
-  local layout, gpu = self.layout, self.gpu
-  if self.data.size > 1 then
-    local overlap = self.job.stack.dp_overlap
-    if layout.zero < 2 and overlap < 1 then self:reduce_gradients(self:whole_stage(), 1 - overlap) end
-    self:await(self.syncs:event(), "data")
-  end
+  local job, layout, gpu = self.job, self.layout, self.gpu
+  if layout.zero < 2 then self:sync(sync.reduce(job, self.chunks, true), 1 - job.stack.dp_overlap) end
+  if layout.dp * layout.cp > 1 then self:await(self.syncs:event(), "data") end
   if layout.pp > 1 then
     gpu:phase("pipeline")
-    if transformers.ties_embeddings(self.model) and memory.tables(self.model, layout, self.stage) > 0 then
-      local _, _, table_size = memory.shares(self.model, layout)
-      local shards = layout.zero > 0 and self.data.size or 1
-      gpu:all_reduce(self.pipeline:pick { 0, layout.pp - 1 }, WIRE * table_size / shards)
+    if job.model.tied and (self.stage == 0 or self.stage == layout.pp - 1) then
+      gpu:all_reduce(self.pipeline:pick { 0, layout.pp - 1 },
+        job.stack.reduced_bytes * job:shard_of(job:passes(job.blocks[1]).weights))
     end
     gpu:all_reduce(self.pipeline, 4) -- the gradient's norm
   end
-  self:run_kernels({ time = self.costs.update * self.job.stages[self.stage].updated / 4, count = 4 }, "optimizer")
+  gpu:phase("optimizer")
+  gpu:kernel(job:update(self.chunks.weights))
 end
 
 local step = {}
-
----Calls over some layers, from their mean number in one.
-local function calls_in(layers, count) return math.floor(count * layers + 0.5) end
-
-local function as_options(kernels, layers)
-  local count = calls_in(layers, kernels.count)
-  return { time = kernels.time * layers / count, count = count }
-end
-
-local function as_calls(traffic, layers)
-  local calls = {}
-  for op, sum in pairs(traffic) do
-    local count = math.max(1, calls_in(layers, sum.count))
-    calls[#calls + 1] = { op = op, size = sum.bytes * layers / count, options = { count = count } }
-  end
-  return calls
-end
-
----The arguments that queue a pass over some layers. Kernels that have no traffic to hide join the rest.
-local function compile(pass, layers)
-  local program = { hidden = as_calls(pass.hidden, layers), exposed = as_calls(pass.exposed, layers),
-    ring = { count = calls_in(layers, pass.context) },
-    routing = pass.expert > 0 and { count = calls_in(layers, pass.expert) } }
-  local rest = pass.rest
-  for part, hides in pairs { products = #program.hidden > 0, attention = pass.context > 0 } do
-    program[part] = hides and as_options(pass[part], layers)
-    if not hides then rest = { time = rest.time + pass[part].time, count = rest.count + pass[part].count } end
-  end
-  program.rest = as_options(rest, layers)
-  return program
-end
-
----Adds to the job what all its ranks share.
----@param job training.Job
-function step.prepare(job)
-  job.programs, job.logits = {}, {}
-  for way, pass in ipairs { job.costs.forward, job.costs.backward } do
-    job.programs[way], job.logits[way] = {}, as_options(job.costs.logits[way], 1)
-    for layers = 1, job.model.layers // job.layout.pp + 1 do job.programs[way][layers] = compile(pass, layers) end
-  end
-end
 
 ---@param rank Rank
 ---@param job training.Job
 ---@param steps integer
 function step.run(rank, job, steps)
   local self, layout = new(rank, job), job.layout
-  self.neighbours = { [-1] = self.pipeline:member((self.stage - 1) % layout.pp),
-    self.pipeline:member((self.stage + 1) % layout.pp) }
-  self.copies = job.model.experts > 1 and self:expert_copies()
-  for purpose, size in pairs(job.stages[self.stage].memory) do rank:allocate(size, purpose) end
-  local passes, ahead = layout.microbatches * layout.virtual_stages, layouts.warm_up(layout, self.stage)
+  for purpose, size in pairs(self.chunks.memory) do rank:allocate(size, purpose) end
+  local passes, ahead = layout.microbatches * layout.virtual_stages, pipeline.warm_up(layout, self.stage)
   for _ = 1, steps do
-    if self.data.size > 1 and (layout.zero == 1 or layout.zero == 2) then self:gather_weights() end
+    if layout.dp * layout.cp > 1 and (layout.zero == 1 or layout.zero == 2) then self:gather_weights() end
     for n = 0, passes + ahead - 1 do
-      if n < passes then self:run_pass(n, FORWARD) end
-      if n >= ahead then self:run_pass(n - ahead, BACKWARD) end
+      if layout.ep_overlap and n >= ahead and n < passes then
+        self:run_passes_together(n, n - ahead)
+      else
+        if n < passes then self:run_pass(n, FORWARD) end
+        if n >= ahead then self:run_pass(n - ahead, BACKWARD) end
+      end
     end
     self:update()
     rank:synchronize()

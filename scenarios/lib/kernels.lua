@@ -1,0 +1,125 @@
+-- The kernels of a transformer on one kind of GPU, as entries for cluster:sequence.
+local kernels = {}
+
+---Bytes of an element, with the scales of its block.
+---@type table<string, number>
+kernels.bytes = { fp32 = 4, fp16 = 2, bf16 = 2, fp8 = 1, mxfp8 = 1 + 1 / 32, fp4 = 1 / 2 + 1 / 16 }
+
+---@class kernels.Software how well a stack uses the GPU; docs/training.md has each figure
+---@field gemm_speed number
+---@field fp8_speed number
+---@field mxfp8_speed number
+---@field fp4_speed number
+---@field grouped_speed number
+---@field attention_speed number
+---@field mma_sync boolean? whether attention was written for Ampere's tensor instructions
+---@field elementwise_speed number
+---@field launch_time number
+
+---@class kernels.Attention causal
+---@field heads number of all the sequences together
+---@field queries number of each
+---@field keys number the most that a query meets, without a window
+---@field window number?
+---@field key_size number
+---@field value_size number
+
+---@class kernels.Kit
+---@field cluster Cluster
+---@field software kernels.Software
+---@field pace number
+local Kit = {}
+Kit.__index = Kit
+
+local ATTENTION_BLOCK = 128 -- a mask spares only whole blocks of scores
+
+-- Fitted to cuDNN's attention on an H100, tests/scenarios/h100_kernels.csv. The work on a score is counted in
+-- exponentials. `bytes`, for each element of the queries, pass through memory before and after the main loop.
+local FORWARD = { speed = 1, score = 1.8, bytes = 3 }
+local BACKWARD = { speed = 0.89, score = 4, bytes = 26 }
+
+---Two parts of a kernel that overlap, but not perfectly.
+local function hypot(a, b) return math.sqrt(a * a + b * b) end
+
+---@param cluster Cluster
+---@param software kernels.Software
+---@param pace number? the GPU's speed, over that of its figures
+---@return kernels.Kit
+function kernels.kit(cluster, software, pace)
+  return setmetatable({ cluster = cluster, software = software, pace = pace or 1 }, Kit)
+end
+
+---Kernels that the memory bounds.
+---@param bytes number that fused kernels would read and write, together
+---@param count number? 1 unless given
+---@return Kernel
+function Kit:streaming(bytes, count)
+  count = count or 1
+  return { bytes = bytes / count, count = count, host = self.software.launch_time,
+    efficiency = math.min(1, self.pace * self.software.elementwise_speed) }
+end
+
+---@param shape { m: number, n: number, k: number, batch: number? }
+---@param precision string
+---@param added number? bytes for each element of a sum that the result is added to
+---@return Gemm
+function Kit:product(shape, precision, added)
+  local software = self.software
+  local product = { m = shape.m, n = shape.n, k = shape.k, batch = shape.batch or 1, host = software.launch_time,
+    precision = precision == "mxfp8" and "fp8" or precision }
+  local speed = self.pace * (software[precision .. "_speed"] or software.gemm_speed)
+  if added then
+    local alone = self.cluster:gemm_time(product)
+    local bytes = 2 * added * shape.m * shape.n * product.batch
+    speed = speed * alone / hypot(alone, self.cluster:kernel_time { bytes = bytes })
+  end
+  product.efficiency = speed
+  return product
+end
+
+---One product for each of `shape.batch` experts. The host launches them one by one, and they share the GPU.
+---@param shape { m: number, n: number, k: number, batch: number }
+---@param precision string
+---@param added number?
+---@return Gemm
+function Kit:grouped_product(shape, precision, added)
+  local product, gpu = self:product(shape, precision, added), self.cluster.gpu
+  product.efficiency = product.efficiency * self.software.grouped_speed
+  product.host = product.host + (shape.batch - 1) * (gpu.launch + gpu.gemm_launch)
+  return product
+end
+
+---Attention that keeps its scores on the chip (arXiv:2205.14135). Its products and its softmax use different units.
+---The blocks of queries that meet most keys take longest, and half of one is left when the other multiprocessors end.
+---@param shape kernels.Attention
+---@param precision string
+---@param backward boolean?
+---@return Kernel[]
+function Kit:fused_attention(shape, precision, backward)
+  local gpu, software, way = self.cluster.gpu, self.software, backward and BACKWARD or FORWARD
+  local reach = math.min(shape.keys, shape.window or shape.keys)
+  local scores = shape.heads * shape.queries * (reach * (1 - reach / shape.keys / 2)
+    + ATTENTION_BLOCK * (1 - reach / shape.keys / 2)) + gpu.multiprocessors * ATTENTION_BLOCK * reach / 2
+  local depth = backward and 3 * shape.key_size + 2 * shape.value_size or shape.key_size + shape.value_size
+  local kernel = { flops = 2 * depth * scores, precision = precision }
+  local at_full_rate = self.cluster:kernel_time(kernel)
+  local speed = way.speed * software.attention_speed * (software.mma_sync and gpu.mma_sync or 1)
+  local softmax = way.score * scores / (gpu.exp_rate > 0 and gpu.exp_rate or gpu.fp32 / 16)
+  kernel.flops = kernel.flops * hypot(1 / speed, softmax / at_full_rate) / self.pace
+  kernel.host = software.launch_time
+  return { kernel, { bytes = way.bytes * shape.heads * shape.queries * shape.key_size } }
+end
+
+---Attention as two products, with a softmax and a dropout that each read and write every score.
+---@param shape kernels.Attention
+---@param precision string
+---@param backward boolean?
+---@return (Kernel|Gemm)[]
+function Kit:plain_attention(shape, precision, backward)
+  local scoring = self:product({ m = shape.queries, n = shape.keys, k = shape.key_size, batch = shape.heads }, precision)
+  local mixing = self:product({ m = shape.queries, n = shape.value_size, k = shape.keys, batch = shape.heads }, precision)
+  scoring.count, mixing.count = backward and 2 or 1, backward and 2 or 1
+  return { scoring, mixing, self:streaming((backward and 11 or 9) * shape.heads * shape.queries * shape.keys, 2) }
+end
+
+return kernels

@@ -1,0 +1,139 @@
+-- A model in a layout on a cluster: all that the ranks of a training job share.
+local blocks = require "transformer_blocks"
+local extremes = require "extremes"
+local groups = require "training_groups"
+local kernels = require "kernels"
+local passes = require "training_passes"
+local pipeline = require "training_pipeline"
+local program = require "training_program"
+
+local jobs = {}
+
+---@class training.Piece blocks in a row
+---@field counts table<string, { block: blocks.Block, times: integer }> by their names
+---@field weights { shared: number, experts: number } of a rank, before any sharding
+---@field forward training.Program?
+---@field backward training.Program?
+
+---@class training.Job
+---@field cluster Cluster
+---@field model transformers.Model
+---@field layout training.Layout
+---@field stack training.Stack
+---@field kit kernels.Kit
+---@field mesh training.Mesh
+---@field blocks blocks.Block[]
+---@field stages blocks.Block[][][] by stage and chunk, from 0
+---@field by_layer boolean? whether each layer is queued by itself, as it must be where layers can differ in time
+local Job = {}
+Job.__index = Job
+
+local OPTIMIZER_TRAFFIC = 42 -- bytes for each parameter: Adam, the gradient's norm and zeroing, and the narrow copy
+
+---@param cluster Cluster
+---@param model transformers.Model
+---@param layout training.Layout
+---@param stack training.Stack
+---@param known table? what other layouts of the same model, stack and cluster have worked out
+---@return training.Job
+function jobs.new(cluster, model, layout, stack, known)
+  known = known or {}
+  -- Every step waits for the slowest GPU, so all are given its speed.
+  local pace = 1 / (1 + stack.gpu_spread * extremes.greatest(layout.tp * layout.cp * layout.dp * layout.pp))
+  local job = setmetatable({ cluster = cluster, model = model, layout = layout, stack = stack, known = known,
+    kit = kernels.kit(cluster, stack, pace), mesh = groups.mesh(layout) }, Job)
+  job.blocks = job:recall("blocks" .. tostring(layout.pp > 1), blocks.of, model,
+    { training = true, pipelined = layout.pp > 1 })
+  job.stages = job:recall(("stages %d %d %s"):format(layout.pp, layout.virtual_stages, layout.balance), pipeline.cut,
+    model, layout, job.blocks)
+  return job
+end
+
+---What `work_out(...)` gave under that key, or gives now.
+---@param key string
+---@param work_out function
+---@return any
+function Job:recall(key, work_out, ...)
+  self.known[key] = self.known[key] or work_out(...)
+  return self.known[key]
+end
+
+---All of the layout that a block's passes depend on.
+---@param block blocks.Block
+---@return string
+function Job:key_of(block)
+  local layout = self.layout
+  return table.concat({ block.name, layout.tp, layout.cp, layout.ep, layout.micro_batch, layout.zero,
+    layout.gradient_bytes, math.min(2, layout.pp), math.min(2, layout.microbatches) }, " ")
+end
+
+---@param block blocks.Block
+---@return training.Passes
+function Job:passes(block) return self:recall(self:key_of(block), passes.of, self, block) end
+
+---A collective's time on an idle network. Its size is rounded to a power of two, so that few are worked out.
+---@param call { group: string, op: string, size: number }
+---@return number
+function Job:traffic_time(call)
+  local shape, size = self.mesh.shapes[call.group], 2 ^ math.floor(math.log(math.max(1, call.size), 2) + 0.5)
+  local key = table.concat({ call.op, shape.count, shape.stride, math.min(self.mesh.run, shape.count * shape.stride), size }, " ")
+  return call.size / size * self:recall(key, function()
+    return self.mesh:group(self.cluster.world, 0, call.group):estimate(call.op, size)
+  end)
+end
+
+---@param list blocks.Block[]
+---@return training.Piece without its programs
+function Job:piece(list)
+  local counts, weights = {}, { shared = 0, experts = 0 }
+  for _, block in ipairs(list) do
+    counts[block.name] = counts[block.name] or { block = block, times = 0 }
+    counts[block.name].times = counts[block.name].times + 1
+  end
+  for _, entry in pairs(counts) do
+    local own = self:passes(entry.block).weights
+    weights.shared, weights.experts = weights.shared + entry.times * own.shared, weights.experts + entry.times * own.experts
+  end
+  return { counts = counts, weights = weights }
+end
+
+---A list of blocks in pieces of at most `size`, ready to run. The embedding and the head go by themselves.
+---@param list blocks.Block[]
+---@param size integer? all in one piece unless given
+---@return training.Piece[]
+function Job:compiled_pieces(list, size)
+  local pieces, first = {}, 1
+  for last, block in ipairs(list) do
+    local next_block = list[last + 1]
+    if not next_block or size and (last - first + 1 == size or not (block.is_layer and next_block.is_layer)) then
+      local part, names = table.move(list, first, last, 1, {}), {}
+      for i, member in ipairs(part) do names[i] = member.name end
+      pieces[#pieces + 1], first = self:recall("piece " .. table.concat(names, "+"), function()
+        local piece = self:piece(part)
+        piece.forward = program.compile(self, piece.counts, "forward")
+        piece.backward = program.compile(self, piece.counts, "backward")
+        return piece
+      end), last + 1
+    end
+  end
+  return pieces
+end
+
+---The parameters that a rank updates, of those that it has.
+---@param weights { shared: number, experts: number }
+---@return number
+function Job:shard_of(weights)
+  return weights.shared / self.layout.sharers.shared + weights.experts / self.layout.sharers.experts
+end
+
+---@param weights { shared: number, experts: number }
+---@return Kernel
+function Job:update(weights) return { bytes = OPTIMIZER_TRAFFIC * self:shard_of(weights) / 4, count = 4 } end
+
+---The bytes that a rank hands to the next stage.
+---@return number
+function Job:boundary()
+  return 2 * self.layout.micro_batch * self.model.seq * self.model.hidden / (self.layout.cp * self.layout.tp)
+end
+
+return jobs

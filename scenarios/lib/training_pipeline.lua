@@ -1,0 +1,91 @@
+-- Which blocks each pipeline stage has, and the order of its passes: 1F1B, interleaved where a stage has several
+-- chunks (arXiv:2104.04473). Stages, chunks, passes and microbatches count from 0.
+local blocks = require "transformer_blocks"
+
+local pipeline = {}
+
+local EMBEDDING_LOAD = 0.01 -- in layers: little, but enough for its chunk to be spared next after the head's
+local WIDE_SLOWNESS = 1.6 -- of the head's products, in 16 bits, beside layers in 8 or 4
+
+---Gives each layer to the chunk that has least to do, and among those to the stage that has.
+local function deal(counts, loads, layers, pp)
+  local of_stage = {}
+  for place = 0, #loads do of_stage[place % pp] = (of_stage[place % pp] or 0) + loads[place] end
+  for _ = 1, layers do
+    local least = #loads
+    for place = #loads - 1, 0, -1 do
+      if loads[place] < loads[least] or loads[place] == loads[least] and of_stage[place % pp] < of_stage[least % pp] then
+        least = place
+      end
+    end
+    counts[least], loads[least], of_stage[least % pp] = counts[least] + 1, loads[least] + 1, of_stage[least % pp] + 1
+  end
+end
+
+---The layers in each chunk of the whole pipeline, from 0.
+local function layer_counts(model, layout, list)
+  local last, counts, loads = layout.pp * layout.virtual_stages - 1, {}, {}
+  local even = not (layout.balance or layout.first_layers or layout.last_layers) and model.layers % (last + 1) == 0
+  for place = 0, last do counts[place], loads[place] = even and model.layers // (last + 1) or 0, 0 end
+  if even then return counts end
+  loads[0] = EMBEDDING_LOAD
+  loads[last] = blocks.token_flops(model, { list[#list] }) / blocks.token_flops(model, { list[#list - 1] })
+    * (layout.precision:find("16") and 1 or WIDE_SLOWNESS)
+  local left = model.layers
+  for place, given in pairs { [0] = layout.first_layers, [last] = layout.last_layers } do
+    counts[place], loads[place], left = given, math.huge, left - given
+  end
+  deal(counts, loads, left, layout.pp)
+  return counts
+end
+
+---@param model transformers.Model
+---@param layout training.Layout
+---@param list blocks.Block[] the model's
+---@return blocks.Block[][][] by stage and chunk
+function pipeline.cut(model, layout, list)
+  local counts, stages, first = layer_counts(model, layout, list), {}, 1
+  for place = 0, #counts do
+    local last = first - 1 + counts[place] + (place == 0 and 1 or 0) + (place == #counts and 1 or 0)
+    stages[place % layout.pp] = stages[place % layout.pp] or {}
+    stages[place % layout.pp][place // layout.pp] = table.move(list, first, last, 1, {})
+    first = last + 1
+  end
+  return stages
+end
+
+---Forward passes that a stage runs before it begins to alternate. To run a backward pass beside a forward one, it must
+---be another microbatch's, which takes one more.
+---@param layout training.Layout
+---@param stage integer
+---@return integer
+function pipeline.warm_up(layout, stage)
+  local later, chunks = layout.pp - stage - 1, layout.virtual_stages
+  local passes = (chunks > 1 or layout.ep_overlap) and 2 * later + (chunks - 1) * layout.pp or later
+  return math.min(passes + (layout.ep_overlap and 1 or 0), layout.microbatches * chunks)
+end
+
+---The microbatches of a chunk whose activations a stage holds when it holds most.
+---@param layout training.Layout
+---@param stage integer
+---@param chunk integer
+---@return integer
+function pipeline.in_flight(layout, stage, chunk)
+  local pp, round = layout.pp, layout.pp * layout.virtual_stages
+  local passes = math.min(pipeline.warm_up(layout, stage) + 1, layout.microbatches * layout.virtual_stages)
+  return passes // round * pp + math.max(0, math.min(pp, passes % round - chunk * pp))
+end
+
+---The chunk and microbatch of a stage's nth pass in one direction.
+---@param layout training.Layout
+---@param n integer
+---@param backward boolean
+---@return integer chunk
+---@return integer microbatch
+function pipeline.pass(layout, n, backward)
+  local chunks = layout.virtual_stages
+  local chunk = n // layout.pp % chunks
+  return backward and chunks - 1 - chunk or chunk, n // (layout.pp * chunks) * layout.pp + n % layout.pp
+end
+
+return pipeline
