@@ -11,7 +11,8 @@ static const struct flag flags[] = {
     HTML_FLAG,
     {"csv", "FILE", "write every design as CSV", .writes = true},
     {"goal", "WHAT", "recommend the least cost, time, power or cost-per-run"},
-    {"all", NULL, "simulate and list every design, even beyond the limits"},
+    {"all", NULL, "simulate every design, even beyond the limits, and list all"},
+    {"as-given", NULL, "do not try the layouts that the scenario offers"},
     STUDY_FLAGS,
     CFG_FLAG,
     {0},
@@ -62,7 +63,8 @@ static bool run(const struct invocation *invocation, GError **error)
     if (!sweep)
         return false;
     bool everything = invocation_flag(invocation, "all");
-    owned(search) search = search_run(sweep, site, goal, everything, error);
+    struct search_options options = {goal, everything, .as_given = invocation_flag(invocation, "as-given")};
+    owned(search) search = search_run(sweep, site, options, error);
     study_finish(sweep);
     const char *csv = invocation_flag(invocation, "csv"), *html = invocation_flag(invocation, "html");
     return search &&

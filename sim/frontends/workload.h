@@ -12,6 +12,14 @@ struct job {
     unsigned seed;
 };
 
+enum { MOST_LAYOUTS = 64 };
+
+/* Ways to lay a job out on a cluster, for a search to try. */
+struct layout_offer {
+    GPtrArray *layouts; /* struct settings: parameters of the workload's own that the user has not given, by name */
+    GPtrArray *metrics; /* the names of those to show beside each; interned */
+};
+
 /* A front end puts this first in a struct of its own. The calls come once each, in this order. */
 struct workload {
     const char *name, *summary; /* interned; the summary may be NULL */
@@ -28,6 +36,11 @@ struct workload {
     /* Where the user has not given the job's size: how many of the ranks that there is room for it takes, or -1 and an
      * error. May be NULL, for all. */
     int (*take_ranks)(struct workload *workload, int room, GError **error);
+
+    /* Called instead of `start` and what follows it: adds to the offer, which may stay empty. The job may take up to
+     * `room` ranks. May be NULL. */
+    bool (*offer_layouts)(struct workload *workload, const struct job *job, int room, struct layout_offer *offer,
+                          GError **error);
 
     /* Gives each rank a task. The job outlives the run. */
     bool (*start)(struct workload *workload, const struct job *job, GError **error);

@@ -8,6 +8,7 @@
 #include "sim/reports/points.h"
 #include "sim/reports/run.h"
 #include "sim/reports/search.h"
+#include "sim/reports/search_layouts.h"
 #include "sim/reports/sweep.h"
 
 /* NULL unless every value is a quantity of one dimension. */
@@ -87,6 +88,9 @@ char *search_html(const struct search *search, const struct settings *given, boo
     json_t *extra = json_pack("{so so so ss so}", "heading", take_text(sweep_heading(search->sweep)), "axes",
                               axes_json(search->sweep, NULL), "pue", json_figure(site->pue), "power_basis",
                               power_basis_names[site->power_basis], "terms", take_text(search_terms(given)));
+    json_object_set_new(extra, "layouts", layouts_table_json(search));
+    json_object_set_new(extra, "chosen",
+                        take_text(search->recommended ? design_label(search, search->recommended) : NULL));
     return page_html("search", search_text(search, given, everything), search_json(search, given), extra);
 }
 

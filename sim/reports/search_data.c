@@ -3,6 +3,8 @@
 #include "sim/reports/points.h"
 #include "sim/reports/run.h"
 #include "sim/reports/search.h"
+#include "sim/reports/search_layouts.h"
+#include "sim/studies/words.h"
 
 char *design_verdict(const struct search *search, const struct design *design)
 {
@@ -73,6 +75,7 @@ static json_t *design_json(const struct search *search, const struct design *des
         return json_null();
     const struct design_figures *figures = &design->figures;
     json_t *object = point_json(search->sweep, design->point);
+    put_layouts(search, design, object);
     if (design->failure) {
         json_object_update_new(object, json_pack("{sn so}", "time_s", "error", json_text(design->failure->message)));
         return object;
@@ -167,6 +170,8 @@ static void write_row(const struct search *search, const struct design *design, 
     csv_interval(csv, result_interval(result, figures->seconds));
     csv_interval(csv, result_interval(result, figures->job_seconds));
     csv_interval(csv, result_interval(result, if_all_known(design, figures->per_run)));
+    g_autofree char *layout = words_text(ranking_best(design_ranking(search, design)));
+    csv_text(csv, layout);
     csv_end_row(csv);
 }
 
@@ -178,7 +183,8 @@ char *search_csv(const struct search *search)
         if (!has_axis(search->sweep, column_names[i]))
             csv_text(csv, column_names[i]);
     g_string_append(csv, "currency,unpriced,verdict,error,same_work_time_s,same_work_cost,"
-                         "time_low_s,time_high_s,job_time_low_s,job_time_high_s,cost_per_run_low,cost_per_run_high\n");
+                         "time_low_s,time_high_s,job_time_low_s,job_time_high_s,cost_per_run_low,cost_per_run_high,"
+                         "layout\n");
     for (int i = 0; i < search->design_count; i++)
         write_row(search, &search->designs[i], csv);
     return csv_finish(csv);

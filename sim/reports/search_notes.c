@@ -47,6 +47,27 @@ static void note_unlike_work(const struct search *search, GPtrArray *notes)
                                                    : ""));
 }
 
+static void note_size(const struct search *search, const struct design *best, const struct settings *given,
+                      GPtrArray *notes)
+{
+    const struct ranking *ranking = design_ranking(search, best);
+    if (!ranking_is_largest(ranking)) {
+        if (!size_is_given(given) && !site_limits_size(search->site))
+            g_ptr_array_add(notes, g_strdup("each design has its platform's usual size; give sizes to choose from, "
+                                            "such as nodes=8..512*2"));
+        return;
+    }
+    const struct result *result = design_result(search, best);
+    bool work_is_known = search->yardstick.per_worker || result_work(result) > 0 || result_metric(result, "job_time");
+    g_ptr_array_add(notes, g_strconcat("each design is the largest cluster that fits",
+                                       work_is_known || search->design_count == 1
+                                           ? ""
+                                           : ", and all are taken to do the same work, as the scenario reports none",
+                                       NULL));
+    for (guint i = 0; i < ranking->shortlist->notes->len; i++)
+        g_ptr_array_add(notes, g_strdup(ranking->shortlist->notes->pdata[i]));
+}
+
 static void note_assumed(const struct design *design, const struct result *result, GPtrArray *notes)
 {
     const struct design_figures *figures = &design->figures;
@@ -159,9 +180,7 @@ GPtrArray *search_notes(const struct search *search, const struct settings *give
     const struct design *best = search->recommended ? search->recommended : search->nearest_miss;
     if (!best)
         return notes;
-    if (!size_is_given(given))
-        g_ptr_array_add(notes, g_strdup("each design has its platform's usual size; give sizes to choose from, such as "
-                                        "nodes=8..512*2"));
+    note_size(search, best, given, notes);
     const struct result *result = design_result(search, best);
     note_assumed(best, result, notes);
     if (interval_exists(result_interval(result, design_score(search, best, GOAL_COST_PER_RUN))))

@@ -2,8 +2,10 @@
 #include "sim/reports/metric_table.h"
 #include "sim/reports/points.h"
 #include "sim/reports/search.h"
+#include "sim/reports/search_layouts.h"
 #include "sim/studies/proposal.h"
 #include "sim/studies/slurm.h"
+#include "sim/studies/words.h"
 
 enum { SHOWN_REASONS = 4 };
 
@@ -28,6 +30,9 @@ char *search_terms(const struct settings *given)
     return shell_line(terms);
 }
 
+/* Then there is nothing to compare but layouts. */
+static bool has_one_answer(const struct search *search) { return search->design_count == 1 && search->recommended; }
+
 static void write_heading(const struct search *search, const struct settings *given, GString *text)
 {
     int fitting = 0, failed = 0;
@@ -38,8 +43,10 @@ static void write_heading(const struct search *search, const struct settings *gi
     g_autofree char *workload = sweep_heading(search->sweep), *site = search_terms(given);
     g_autofree char *heading = g_strconcat(workload, *site ? "; " : "", site, NULL);
     text_paragraph(text, 0, heading);
-    g_string_append_printf(text, "Designs: %d, of which %d within the limits, %d beyond them and %d unable to run.\n",
-                           search->design_count, fitting, search->design_count - fitting - failed, failed);
+    if (!has_one_answer(search))
+        g_string_append_printf(text,
+                               "Designs: %d, of which %d within the limits, %d beyond them and %d unable to run.\n",
+                               search->design_count, fitting, search->design_count - fitting - failed, failed);
 }
 
 static struct quantity_text known_text(double value, enum dimension dimension)
@@ -83,7 +90,7 @@ static void write_intervals(const struct search *search, const struct design *de
 /* "nodes=8 tp=4: 3.1 d, 2,700,000 USD, 112 kW" */
 static void write_design(const struct search *search, const struct design *design, int indent, GString *text)
 {
-    g_autofree char *label = sweep_label(search->sweep, design->point, NULL);
+    g_autofree char *label = design_label(search, design);
     g_autofree char *line = g_strdup_printf("%s%s%s, %s, %s", label, *label ? ": " : "",
                                             known_text(design_score(search, design, GOAL_TIME), DURATION).text,
                                             cost_text(search, design, GOAL_COST).text, power_text(search, design).text);
@@ -100,8 +107,10 @@ static char *plan_command(const struct search *search, const struct settings *gi
         if (!point_ignores(&sweep->points[design->point], i))
             g_ptr_array_add(words, g_strconcat(axis->name, "=", axis_value(axis, design->point), NULL));
     }
-    if (!size_is_given(given))
+    owned(settings) chosen = ranking_words(design_ranking(search, design));
+    if (!size_is_given(given) && !size_is_given(chosen))
         g_ptr_array_add(words, g_strdup_printf("nodes=%d", design->figures.nodes));
+    words_list(chosen, words);
     add_site_words(given, words);
     return shell_line(words);
 }
@@ -110,7 +119,13 @@ static void write_recommended(const struct search *search, const struct settings
 {
     if (!search->recommended)
         return;
-    g_string_append_printf(text, "\nRecommended: %s\n", superlatives[search->goal]);
+    const struct ranking *ranking = design_ranking(search, search->recommended);
+    if (!has_one_answer(search))
+        g_string_append_printf(text, "\nRecommended: %s\n", superlatives[search->goal]);
+    else if (ranking->count > 1)
+        g_string_append_printf(text, "\nRecommended: the best of %d layouts\n", ranking->count);
+    else
+        g_string_append(text, "\nRecommended: the one design\n");
     write_design(search, search->recommended, 2, text);
     write_intervals(search, search->recommended, text);
     g_autofree char *command = plan_command(search, given, search->recommended);
@@ -149,7 +164,8 @@ static void write_miss(const struct search *search, const struct design *miss, G
 static void write_misses(const struct search *search, GString *text)
 {
     if (!search->nearest_miss) {
-        if (search->recommended)
+        if (search->recommended && !has_one_answer(search) &&
+            !ranking_is_largest(design_ranking(search, search->recommended)))
             g_string_append_printf(text, "\nNo limit binds: none of the choices is %s.\n", comparatives[search->goal]);
         return;
     }
@@ -199,7 +215,7 @@ static void add_row(const struct search *search, const struct design *design, bo
 static void write_table(const struct search *search, bool everything, GString *text)
 {
     int count = everything ? search->design_count : (int)search->frontier->len;
-    if (count == 0)
+    if (count == 0 || has_one_answer(search))
         return;
     g_autoptr(GString) titles = g_string_new(NULL);
     int axes = append_axis_names(search->sweep, titles);
@@ -218,6 +234,7 @@ static void write_table(const struct search *search, bool everything, GString *t
                            search->site->pue);
     owned(metric_columns) metrics = metric_columns_new(search->sweep, ran);
     metric_columns_write(metrics, 0, text);
+    write_chosen_words(search, ran, text);
 }
 
 /* Failures that read alike but for their figures. */
@@ -254,7 +271,8 @@ static void write_failures(const struct search *search, GString *text)
         const struct reason *reason = reasons->pdata[i];
         g_autofree char *label = sweep_label(search->sweep, reason->first->point, NULL);
         g_autofree char *summary = failure_summary(reason->first->failure);
-        g_autofree char *line = g_strdup_printf("%d like %s: %s", reason->count, label, summary);
+        g_autofree char *line =
+            *label ? g_strdup_printf("%d like %s: %s", reason->count, label, summary) : g_strdup(summary);
         text_paragraph(text, 2, line);
     }
     if (reasons->len > SHOWN_REASONS)
@@ -269,6 +287,7 @@ char *search_text(const struct search *search, const struct settings *given, boo
     write_misses(search, text);
     write_doubts(search, text);
     write_table(search, everything, text);
+    write_layouts(search, everything, text);
     if (!everything)
         write_failures(search, text);
     g_autoptr(GPtrArray) notes = search_notes(search, given);

@@ -167,26 +167,58 @@ static bool start_jobs(const struct tenants *tenants, struct runtime *runtime, i
     return true;
 }
 
-/* Runs all the jobs, or one while the others' nodes stand idle. */
-static struct result *run_jobs(struct prediction *prediction, int only, const struct onlooker *onlooker, GError **error)
+static struct runtime *place_jobs(struct prediction *prediction, GError **error)
 {
     struct cluster *cluster = prediction->platform->cluster;
-    struct workload *workload = prediction->workload;
     g_autoptr(GArray) places = tenants_place(prediction->tenants, cluster, error);
     if (!places || !footprint_check(cluster, (int)places->len, error))
         return NULL;
+    return runtime_new(cluster, places, prediction->detail, &prediction->network, error);
+}
+
+static bool impose_circumstances(struct prediction *prediction, struct runtime *runtime, struct failures *failures,
+                                 GError **error)
+{
+    return remoting_impose(&prediction->tenants->remoting, runtime, error) &&
+           conditions_impose(prediction->conditions, runtime, failures, error);
+}
+
+bool prediction_has_suggested_nodes(const struct prediction *prediction)
+{
+    const struct parameter *nodes = settings_parameter(prediction->settings, SCOPE_RUN, "nodes");
+    return nodes->value && !nodes->given &&
+           g_ascii_strtod(nodes->value, NULL) == prediction->platform->cluster->node_count;
+}
+
+bool prediction_offer_layouts(struct prediction *prediction, struct layout_offer *offer, GError **error)
+{
+    owned(failures) failures = NULL; /* outlives the runtime */
+    owned(runtime) runtime = place_jobs(prediction, error);
+    if (!runtime)
+        return false;
+    failures = failures_new(runtime, prediction->platform->cluster);
+    struct tenant *first = tenant_at(prediction->tenants, 0);
+    first->job.runtime = runtime;
+    int room = first->room && !prediction_has_suggested_nodes(prediction) ? first->room : first->job.count;
+    return impose_circumstances(prediction, runtime, failures, error) &&
+           first->workload->offer_layouts(first->workload, &first->job, room, offer, error);
+}
+
+/* Runs all the jobs, or one while the others' nodes stand idle. */
+static struct result *run_jobs(struct prediction *prediction, int only, const struct onlooker *onlooker, GError **error)
+{
+    struct workload *workload = prediction->workload;
     owned(failures) failures = NULL; /* outlives the runtime, whose queue holds its timers */
-    owned(runtime) runtime = runtime_new(cluster, places, prediction->detail, &prediction->network, error);
+    owned(runtime) runtime = place_jobs(prediction, error);
     if (!runtime)
         return NULL;
-    failures = failures_new(runtime, cluster);
+    failures = failures_new(runtime, prediction->platform->cluster);
     struct beat beat = {onlooker, runtime};
     runtime_clock(runtime)->heartbeat = pass_on_heartbeat;
     runtime_clock(runtime)->heartbeat_data = &beat;
     if (onlooker->begin)
         onlooker->begin(runtime, onlooker->data);
-    bool started = remoting_impose(&prediction->tenants->remoting, runtime, error) &&
-                   conditions_impose(prediction->conditions, runtime, failures, error) &&
+    bool started = impose_circumstances(prediction, runtime, failures, error) &&
                    start_jobs(prediction->tenants, runtime, only, error);
     owned(result) result = started ? runtime_run(runtime, error) : NULL;
     if (runtime_network(runtime)->failure) {

@@ -39,6 +39,12 @@ DEFINE_OWNED(prediction, prediction_free)
 /* Runs it, once. `onlooker` may be NULL. The caller owns the result. */
 struct result *prediction_run(struct prediction *prediction, const struct onlooker *onlooker, GError **error);
 
-/* All of the above. */
+/* Instead of running it: adds the layouts that its workload offers, which must have `offer_layouts`. */
+bool prediction_offer_layouts(struct prediction *prediction, struct layout_offer *offer, GError **error);
+
+/* Whether the cluster's size is the number of nodes that the scenario has suggested. */
+bool prediction_has_suggested_nodes(const struct prediction *prediction);
+
+/* Opens and runs it. */
 struct result *predict(const char *scenario, struct settings *settings, const struct onlooker *onlooker,
                        GError **error);

@@ -9,7 +9,7 @@ enum { MOST_REFUSALS = 512, MOST_ROUNDS = 5 };
 struct question {
     const char *scenario;
     const struct settings *settings;
-    const struct onlooker *onlooker;
+    struct simulator simulator;
     struct site_terms site;
     bool on_grid; /* known once a size has been planned */
     int job_gpus; /* where the job is to leave some of the cluster's GPUs spare; otherwise 0 */
@@ -65,7 +65,8 @@ static struct proposal *propose_at(const struct question *question, int nodes, b
     owned(platform) alone = question->scenario ? NULL : platform_load(settings, error);
     if ((!prediction && !alone) || !settings_check_taken(settings, error))
         return NULL;
-    if (prediction && simulate && !(proposal->result = prediction_run(prediction, question->onlooker, error)))
+    if (prediction && simulate &&
+        !(proposal->result = question->simulator.run(prediction, question->simulator.data, error)))
         return NULL;
     return plan_platform(question, prediction ? prediction->platform : alone, proposal, error)
                ? g_steal_pointer(&proposal)
@@ -156,6 +157,8 @@ static struct proposal *propose_up_to(const struct question *question, const str
         else if (tried == 1 && g_str_equal(refusal->message, first->message))
             break;
     }
+    if (proposal && first)
+        proposal->refusal = g_intern_string(proposal->plan->notes->pdata[proposal->plan->notes->len - 1]);
     if (!proposal)
         g_propagate_prefixed_error(error, g_steal_pointer(&first), "with the %d nodes that fit: ", bound->nodes);
     return proposal;
@@ -177,11 +180,11 @@ static void adopt_bound(struct site_plan *plan, const struct site_plan *bound)
 
 /* A fixed-point iteration: expected power depends on the simulated load, and that on the size, so each round sizes
  * the cluster for the last round's load. */
-static struct proposal *propose_largest(const struct question *question, GError **error)
+struct proposal *propose_largest(const char *scenario, const struct settings *settings, const struct site_terms *site,
+                                 struct simulator simulator, GError **error)
 {
-    bool load_matters =
-        question->scenario && question->site.power_basis == BASIS_EXPECTED && isfinite(question->site.site_power);
-    struct question guess = *question;
+    bool load_matters = scenario && site->power_basis == BASIS_EXPECTED && isfinite(site->site_power);
+    struct question question = {scenario, settings, simulator, *site}, guess = question;
     owned(proposal) best = NULL;
     for (int round = 0, best_bound = 0; round < (load_matters ? MOST_ROUNDS : 1); round++) {
         owned(site_plan) bound = largest_sensible(&guess, error);
@@ -191,10 +194,10 @@ static struct proposal *propose_largest(const struct question *question, GError 
             adopt_bound(best->plan, bound);
             break;
         }
-        struct question asked = *question;
+        struct question asked = question;
         asked.on_grid = guess.on_grid;
         owned(proposal) candidate =
-            bound->fits ? propose_up_to(&asked, bound, error) : propose_at(question, bound->nodes, false, error);
+            bound->fits ? propose_up_to(&asked, bound, error) : propose_at(&question, bound->nodes, false, error);
         if (!candidate)
             return NULL;
         adopt_bound(candidate->plan, bound);
@@ -208,11 +211,23 @@ static struct proposal *propose_largest(const struct question *question, GError 
     return g_steal_pointer(&best);
 }
 
+static bool is_size(const struct assignment *assignment)
+{
+    return g_strv_contains((const char *const[]){"nodes", "gpus", "dims", NULL}, assignment->name);
+}
+
+bool size_is_insisted(const struct settings *settings)
+{
+    for (guint i = 0; i < settings->assignments->len; i++)
+        if (is_size(settings_assignment(settings, i)) && settings_assignment(settings, i)->insisted)
+            return true;
+    return false;
+}
+
 bool size_is_given(const struct settings *settings)
 {
     for (guint i = 0; i < settings->assignments->len; i++)
-        if (g_strv_contains((const char *const[]){"nodes", "gpus", "dims", NULL},
-                            settings_assignment(settings, i)->name))
+        if (is_size(settings_assignment(settings, i)))
             return true;
     return false;
 }
@@ -236,16 +251,21 @@ static void note_shared_names(const struct proposal *proposal)
     }
 }
 
+static struct result *run_watched(struct prediction *prediction, const void *onlooker, GError **error)
+{
+    return prediction_run(prediction, onlooker, error);
+}
+
 struct proposal *propose(const char *scenario, struct settings *settings, const struct onlooker *onlooker,
                          GError **error)
 {
     owned(site_terms) site = site_open(settings, error);
     if (!site)
         return NULL;
-    struct question question = {.scenario = scenario, .settings = settings, .onlooker = onlooker, .site = *site};
+    struct question question = {scenario, settings, {run_watched, onlooker}, *site};
     bool size_is_open = site_limits_size(site) && !size_is_given(settings);
-    struct proposal *proposal =
-        size_is_open ? propose_largest(&question, error) : propose_at(&question, 0, true, error);
+    struct proposal *proposal = size_is_open ? propose_largest(scenario, settings, site, question.simulator, error)
+                                             : propose_at(&question, 0, true, error);
     if (!proposal)
         return NULL;
     proposal->site = g_steal_pointer(&site);

@@ -9,6 +9,7 @@ struct proposal {
     struct settings *settings; /* as they were taken, with the nodes that were found */
     struct result *result;     /* NULL if no scenario was run */
     bool on_grid;              /* a torus or mesh joins its nodes */
+    const char *refusal;       /* the note on why the job is smaller than what fits, or NULL; interned */
     struct site_plan *plan;
     struct site_terms *site; /* which the plan points into */
 };
@@ -20,6 +21,19 @@ struct proposal *propose(const char *scenario, struct settings *settings, const 
                          GError **error);
 void proposal_free(struct proposal *proposal);
 DEFINE_OWNED(proposal, proposal_free)
+
+/* What stands for running a prediction. The caller owns the result. */
+struct simulator {
+    struct result *(*run)(struct prediction *prediction, const void *data, GError **error);
+    const void *data;
+};
+
+/* The largest cluster as above, for a site that is open already. The site must outlive the result, which has none. */
+struct proposal *propose_largest(const char *scenario, const struct settings *settings, const struct site_terms *site,
+                                 struct simulator simulator, GError **error);
+
+/* Whether the scenario has suggested a size that it insists on. */
+bool size_is_insisted(const struct settings *settings);
 
 /* Whether nodes, gpus or dims is among the assignments. */
 bool size_is_given(const struct settings *settings);

@@ -1,12 +1,10 @@
 #include "sim/studies/search.h"
 
+#include "sim/studies/proposal.h"
 #include "sim/studies/search_doubt.h"
 #include "sim/studies/search_gpus.h"
 
 const char *const goal_names[] = {"cost", "time", "power", "cost-per-run", NULL};
-
-/* Figures that differ by less than this differ by rounding. */
-#define SAME 1e-9
 
 enum { FIRST_BATCH = 8 };
 
@@ -42,7 +40,7 @@ double design_score(const struct search *search, const struct design *design, en
 static int compare_on(const struct search *search, const struct design *a, const struct design *b, enum goal goal)
 {
     double one = design_score(search, a, goal), other = design_score(search, b, goal);
-    return (one > other * (1 + SAME)) - (other > one * (1 + SAME));
+    return (one > other * (1 + SAME_FIGURE)) - (other > one * (1 + SAME_FIGURE));
 }
 
 /* By the goal, then by cost, time and power, then by the grid's order. */
@@ -103,9 +101,13 @@ static enum goal goal_from_limits(const struct search *search)
 
 static void recommend(struct search *search)
 {
-    for (int i = 0; i < search->design_count; i++)
+    search->recommended = NULL;
+    g_ptr_array_set_size(search->frontier, 0);
+    for (int i = 0; i < search->design_count; i++) {
+        search->designs[i].unbeaten = false;
         if (design_fits(&search->designs[i]))
             offer_to_frontier(search, &search->designs[i]);
+    }
     g_ptr_array_sort_with_data(search->frontier, by_cost, search);
     for (guint i = 0; i < search->frontier->len; i++) {
         const struct design *design = search->frontier->pdata[i];
@@ -172,6 +174,8 @@ static void offer_as_miss(const struct search *search, const struct design *desi
 
 static void find_misses(struct search *search)
 {
+    search->nearest_miss = NULL;
+    memset(search->misses, 0, sizeof search->misses);
     for (const struct design *design = search->designs; design < search->designs + search->design_count; design++) {
         if (!design->simulated || !design->broken || !is_better(search, design))
             continue;
@@ -187,7 +191,8 @@ static bool could_displace(const struct design *design, const struct design *mis
     return !miss || design->excess <= miss->excess;
 }
 
-/* A simulation can only add to the limits that a design breaks, and to its excess. */
+/* A simulation can only add to the limits that a design breaks, and to its excess. That a layout may need fewer
+ * nodes is not foreseen. */
 static bool could_be_a_miss(const struct search *search, const struct design *design)
 {
     return !design->failure && !design->simulated && is_better(search, design) &&
@@ -209,6 +214,19 @@ static GVariant *appraise_regardless(const struct cluster *cluster, const struct
     return design_appraise(cluster, result, site, &(bool){false}, error);
 }
 
+/* `points` may be NULL, for all. */
+static bool run_designs(struct search *search, struct sweep *sweep, const GArray *points,
+                        const struct shortlist_terms *terms, GError **error)
+{
+    bool shortlisted = shortlist_is_needed(terms);
+    struct sweep_pass pass = {points, terms->regardless || shortlisted ? appraise_regardless : appraise_within_limits,
+                              search->site};
+    if (!(shortlisted ? rank_layouts(sweep, &pass, terms, search->rankings, error) : sweep_run(sweep, &pass, error)))
+        return false;
+    search->yardstick = yardstick_of(sweep);
+    return true;
+}
+
 static int by_excess(const void *left, const void *right)
 {
     const struct design *a = *(struct design *const *)left, *b = *(struct design *const *)right;
@@ -227,10 +245,13 @@ static GPtrArray *next_batch(const struct search *search, guint size)
 }
 
 /* Simulates the designs that could be near misses, the nearest first. Batches do not depend on the cores, so that
- * the same designs are simulated on any machine. */
-static bool simulate_misses(struct search *search, struct sweep *sweep, GError **error)
+ * the same designs are simulated on any machine. One may turn out to fit, under a layout that needs fewer nodes. */
+static bool recommend_and_find_misses(struct search *search, struct sweep *sweep, struct shortlist_terms terms,
+                                      GError **error)
 {
+    terms.regardless = true;
     for (guint size = FIRST_BATCH;; size *= 2) {
+        recommend(search);
         find_misses(search);
         g_autoptr(GPtrArray) batch = next_batch(search, size);
         if (batch->len == 0)
@@ -238,13 +259,13 @@ static bool simulate_misses(struct search *search, struct sweep *sweep, GError *
         g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(int));
         for (guint i = 0; i < batch->len; i++)
             g_array_append_val(points, ((struct design *)batch->pdata[i])->point);
-        if (!sweep_run(sweep, &(struct sweep_pass){points, appraise_regardless, search->site}, error))
+        if (!run_designs(search, sweep, points, &terms, error))
             return false;
         for (guint i = 0; i < batch->len; i++) {
+            int point = g_array_index(points, int, i);
             design_clear(batch->pdata[i]);
-            design_read(batch->pdata[i], sweep, g_array_index(points, int, i));
+            design_read(batch->pdata[i], &sweep->points[point], point);
         }
-        search->yardstick = yardstick_of(sweep);
     }
 }
 
@@ -256,35 +277,41 @@ static bool check_prices_taken(const struct sweep *sweep, GError **error)
     return true;
 }
 
-struct search *search_run(struct sweep *sweep, const struct site_terms *site, enum goal goal, bool everything,
+struct search *search_run(struct sweep *sweep, const struct site_terms *site, struct search_options options,
                           GError **error)
 {
-    struct sweep_pass pass = {NULL, everything ? appraise_regardless : appraise_within_limits, site};
-    if (!sweep_run(sweep, &pass, error) || !check_prices_taken(sweep, error))
-        return NULL;
     owned(search) search = g_new(struct search, 1);
     *search = (struct search){sweep,
                               site,
-                              goal,
-                              yardstick_of(sweep),
-                              g_new(struct design, sweep->grid->points),
+                              options.goal,
+                              .designs = g_new(struct design, sweep->grid->points),
+                              .rankings = g_new0(struct ranking, sweep->grid->points),
                               .frontier = g_ptr_array_new(),
                               .too_close = g_ptr_array_new()};
+    owned(settings) given = sweep_grid_settings(sweep->grid, 0);
+    struct shortlist_terms terms = {sweep, site, .size_is_open = !size_is_given(given),
+                                    .tries_layouts = sweep->offers_layouts && !options.as_given,
+                                    .regardless = options.everything};
+    if (!run_designs(search, sweep, NULL, &terms, error) || !check_prices_taken(sweep, error))
+        return NULL;
     for (int point = 0; point < sweep->grid->points; point++)
         if (sweep->points[point].same_as == point)
-            design_read(&search->designs[search->design_count++], sweep, point);
-    if (goal == GOAL_FROM_LIMITS)
+            design_read(&search->designs[search->design_count++], &sweep->points[point], point);
+    if (options.goal == GOAL_FROM_LIMITS)
         search->goal = goal_from_limits(search);
-    recommend(search);
+    if (!recommend_and_find_misses(search, sweep, terms, error) || !check_gpus_compared(search, error))
+        return NULL;
     doubt_recommendation(search);
-    return simulate_misses(search, sweep, error) && check_gpus_compared(search, error) ? g_steal_pointer(&search)
-                                                                                       : NULL;
+    return g_steal_pointer(&search);
 }
 
 void search_free(struct search *search)
 {
     for (int i = 0; i < search->design_count; i++)
         design_clear(&search->designs[i]);
+    for (int point = 0; point < search->sweep->grid->points; point++)
+        ranking_clear(&search->rankings[point]);
+    g_free(search->rankings);
     g_free(search->designs);
     g_ptr_array_unref(search->frontier);
     g_ptr_array_unref(search->too_close);

@@ -1,12 +1,18 @@
 /* The best designs among the points of a sweep, within the limits of a site, as plain data. */
 #pragma once
 
-#include "sim/studies/search_design.h"
+#include "sim/studies/search_ranking.h"
 #include "sim/studies/sweep_scaling.h"
 
 /* What the recommended design has least of. Cost is capital; power is that which site_power limits. */
 enum goal { GOAL_COST, GOAL_TIME, GOAL_POWER, GOAL_COST_PER_RUN, GOAL_FROM_LIMITS };
 extern const char *const goal_names[];
+
+struct search_options {
+    enum goal goal;
+    bool everything; /* simulate even the designs that cannot change the answer */
+    bool as_given;   /* try no layouts */
+};
 
 /* Designs are pointers into `designs`. */
 struct search {
@@ -16,6 +22,7 @@ struct search {
     struct yardstick yardstick;
     struct design *designs; /* in the grid's order, without points that repeat another */
     int design_count;
+    struct ranking *rankings; /* by point */
 
     GPtrArray *frontier;              /* the Pareto front: unbeaten designs, the cheapest first and the unpriced last */
     const struct design *recommended; /* NULL if none fits, or if those that do lack a price or power that matters */
@@ -31,9 +38,11 @@ struct search {
 };
 
 /* Plans every point of the sweep, and simulates those that fit. One that breaks a limit on its size alone is simulated
- * only if it could be a miss as above, or with `everything`; the answer is the same either way. The sweep and the site
- * stay the caller's, and must outlive the result, which the caller owns. */
-struct search *search_run(struct sweep *sweep, const struct site_terms *site, enum goal goal, bool everything,
+ * only if it could be a miss as above, or with `everything`; the answer is the same either way, unless a layout
+ * shrinks it. A point that is simulated stands at its best layout. If the site limits the size and the sweep gives
+ * none, each is the largest that fits. The sweep and the site stay the caller's, and must outlive the result, which the
+ * caller owns. */
+struct search *search_run(struct sweep *sweep, const struct site_terms *site, struct search_options options,
                           GError **error);
 void search_free(struct search *search);
 DEFINE_OWNED(search, search_free)
@@ -41,6 +50,11 @@ DEFINE_OWNED(search, search_free)
 /* Time and the cost of a run are those of the yardstick's work. NAN where it is not known, as is the cost of a design
  * with unpriced parts, and the power of one with unpowered parts. */
 double design_score(const struct search *search, const struct design *design, enum goal goal);
+
+static inline const struct ranking *design_ranking(const struct search *search, const struct design *design)
+{
+    return &search->rankings[design->point];
+}
 
 /* NULL unless the design was simulated. */
 static inline const struct result *design_result(const struct search *search, const struct design *design)

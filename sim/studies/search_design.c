@@ -31,11 +31,6 @@ static struct design_figures figures_of(const struct cluster *cluster, const str
     return figures;
 }
 
-static GVariant *pack_texts(const GPtrArray *texts)
-{
-    return g_variant_new_bytestring_array((const char *const *)texts->pdata, texts->len);
-}
-
 GVariant *design_appraise(const struct cluster *cluster, const struct result *result, const struct site_terms *site,
                           bool *fits, GError **error)
 {
@@ -55,15 +50,15 @@ GVariant *design_appraise(const struct cluster *cluster, const struct result *re
         pack_texts(plan->unpriced), pack_texts(plan->unpowered), pack_texts(complaints), pack_texts(plan->notes));
 }
 
-void design_read(struct design *design, const struct sweep *sweep, int point)
+void design_read(struct design *design, const struct point *outcome, int point)
 {
-    *design = (struct design){.point = point, .failure = sweep->points[point].failure, .worst = NO_LIMIT};
+    *design = (struct design){.point = point, .failure = outcome->failure, .worst = NO_LIMIT};
     if (design->failure)
         return;
-    design->simulated = sweep->points[point].result;
+    design->simulated = outcome->result;
     g_autoptr(GVariant) figures = NULL;
-    g_variant_get(sweep->points[point].appraisal, "(@ay^aay^aay^aay^aay)", &figures, &design->unpriced,
-                  &design->unpowered, &design->complaints, &design->notes);
+    g_variant_get(outcome->appraisal, "(@ay^aay^aay^aay^aay)", &figures, &design->unpriced, &design->unpowered,
+                  &design->complaints, &design->notes);
     memcpy(&design->figures, g_variant_get_data(figures), sizeof design->figures);
     for (int kind = 0; kind < LIMIT_KINDS; kind++) {
         struct limit limit = design->figures.limits[kind];

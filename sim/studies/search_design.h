@@ -4,6 +4,9 @@
 #include "models/racks/site_plan.h"
 #include "sim/studies/sweep.h"
 
+/* Figures that differ by less than this share differ by rounding. */
+#define SAME_FIGURE 1e-9
+
 /* A design's figures, from its site plan. Until it has been simulated its times, expected power, ownership and cost
  * per run are NAN, and a limit on expected power is held against idle power. With unpriced parts money is a lower
  * bound, and with unpowered ones power. */
@@ -40,10 +43,16 @@ static inline bool design_fits(const struct design *design) { return design->sim
 static inline bool design_priced(const struct design *design) { return !design->unpriced || !*design->unpriced; }
 static inline bool design_powered(const struct design *design) { return !design->unpowered || !*design->unpowered; }
 
+/* As a floating "aay". */
+static inline GVariant *pack_texts(const GPtrArray *texts)
+{
+    return g_variant_new_bytestring_array((const char *const *)texts->pdata, texts->len);
+}
+
 /* For a sweep_pass: plans the cluster, and says in *fits whether it breaks no limit so far. The result is floating. */
 GVariant *design_appraise(const struct cluster *cluster, const struct result *result, const struct site_terms *site,
                           bool *fits, GError **error);
 
-/* Fills in a design, cleared or all zeros, from the point that such a pass has left. */
-void design_read(struct design *design, const struct sweep *sweep, int point);
+/* Fills in a design, cleared or all zeros, from what such a pass has left of a point. */
+void design_read(struct design *design, const struct point *outcome, int point);
 void design_clear(struct design *design);

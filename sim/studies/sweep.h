@@ -13,8 +13,11 @@ struct point {
     int same_as;   /* the first point that differs only in what is ignored, which is run in its place; or itself */
     bool reused;   /* from the store */
     bool foreign;  /* the store has it from another program */
+    bool largest;  /* a search has given it the largest size that fits */
     GVariant *appraisal; /* see struct sweep_pass */
 };
+
+void point_clear(struct point *point);
 
 enum reuse {
     REUSE_OWN, /* what this very program has kept: another's models may have been corrected since */
@@ -27,7 +30,8 @@ struct sweep {
     const char *scenario; /* a stock name or a path; interned */
     struct sweep_grid *grid;
     struct point *points;
-    GError *unkept; /* why some finished point is not in the store, or NULL */
+    GError *unkept;      /* why some finished point is not in the store, or NULL */
+    bool offers_layouts; /* the scenario does */
 
     /* For the caller to set. */
     struct store *store; /* which the sweep then owns; NULL keeps nothing */
@@ -46,6 +50,8 @@ DEFINE_OWNED(sweep, sweep_free)
  * nothing, and opens no more points than it must. */
 bool sweep_check_names(const struct sweep *sweep, const struct settings *given, GError **error);
 
+struct prediction;
+
 /* Which points to run, and what else to do at each. Any member may be NULL. */
 struct sweep_pass {
     const GArray *points; /* of int; otherwise all */
@@ -55,10 +61,33 @@ struct sweep_pass {
     GVariant *(*appraise)(const struct cluster *cluster, const struct result *result, bool *worth_running,
                           const void *data, GError **error);
     const void *data;
+
+    /* In the point's process, in place of appraising and running it. It returns the appraisal likewise. */
+    GVariant *(*inspect)(struct prediction *prediction, const void *data, GError **error);
 };
+
+static inline int sweep_pass_size(const struct sweep *sweep, const struct sweep_pass *pass)
+{
+    return pass->points ? (int)pass->points->len : sweep->grid->points;
+}
+static inline int sweep_pass_point(const struct sweep_pass *pass, int index)
+{
+    return pass->points ? g_array_index(pass->points, int, index) : index;
+}
 
 /* A point that fails keeps its reason, and does not fail the pass. */
 bool sweep_run(struct sweep *sweep, const struct sweep_pass *pass, GError **error);
+
+/* A point with more words. It is kept in the store as the point that has them all would be. */
+struct trial {
+    int point;
+    struct point *outcome;        /* to fill in */
+    const struct settings *words; /* or NULL */
+    GVariant *run;                /* from kept_run_obtain, if it has been run already; or NULL */
+};
+
+/* As sweep_run, on these trials in place of the pass's points. */
+bool sweep_try(struct sweep *sweep, const GArray *trials, const struct sweep_pass *pass, GError **error);
 
 /* If every point has failed, fails as the first did. */
 bool sweep_check_any_ran(const struct sweep *sweep, GError **error);

@@ -145,6 +145,18 @@ void scaling_free(struct scaling *scaling)
     g_free(scaling);
 }
 
+/* Sizes that a search has found form no series, so only the scenario's own word tells. */
+static bool largest_are_stated_weak(const struct sweep *sweep)
+{
+    bool any = false;
+    for (const struct point *point = sweep->points; point < sweep->points + sweep->grid->points; point++) {
+        if (point->result && (result_work(point->result) > 0 || stated_scaling(point->result) != SCALING_WEAK))
+            return false;
+        any |= point->result && point->largest;
+    }
+    return any;
+}
+
 /* Ranks that compute nothing, as in a collective, give no sign of how much work they have. */
 static bool scales_weakly(const struct sweep *sweep)
 {
@@ -154,7 +166,7 @@ static bool scales_weakly(const struct sweep *sweep)
         if (series->law != SCALING_WEAK || (series->inferred && sweep->points[series->smallest].result->compute == 0))
             return false;
     }
-    return scaling->series->len > 0;
+    return scaling->series->len > 0 || largest_are_stated_weak(sweep);
 }
 
 static double measured_work(const struct yardstick *yardstick, const struct result *result)

@@ -175,6 +175,7 @@ static bool size_job(struct tenant *tenant, const struct cluster *cluster, const
     unsegmented.segment.count = 0;
     int all = placement_room(cluster, slots, &unsegmented), room = placement_room(cluster, slots, placement);
     room = (room > 0 ? room : all) / redundancy;
+    tenant->room = all / redundancy;
     if (room > 0 && tenant->workload->take_ranks &&
         (room = tenant->workload->take_ranks(tenant->workload, room, error)) < 0)
         return false;

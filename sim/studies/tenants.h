@@ -10,6 +10,7 @@ struct tenant {
     struct workload *workload;
     const char *title; /* as it was written; interned */
     int slots;         /* nodes, or entries of a given placement; 0 for an even share */
+    int room;          /* set by tenants_place: the ranks that its slots hold, if its size is open; otherwise 0 */
     struct job job;    /* set by tenants_place, but for its runtime */
 };
 

@@ -49,6 +49,7 @@ static int define_scenario(lua_State *state)
         {"params", .type = OPTION_OTHER},
         {"suggest", .type = OPTION_OTHER},
         {"ranks", .type = OPTION_OTHER},
+        {"layouts", .type = OPTION_OTHER},
         {"setup", .type = OPTION_OTHER},
         {"replica", .type = OPTION_OTHER},
         {"lockstep", .type = OPTION_OTHER},
@@ -63,6 +64,7 @@ static int define_scenario(lua_State *state)
     check_part(state, "run", LUA_TFUNCTION, LUA_TFUNCTION);
     check_part(state, "params", LUA_TTABLE, LUA_TNIL);
     check_part(state, "ranks", LUA_TFUNCTION, LUA_TNIL);
+    check_part(state, "layouts", LUA_TFUNCTION, LUA_TNIL);
     check_part(state, "setup", LUA_TFUNCTION, LUA_TNIL);
     check_part(state, "replica", LUA_TFUNCTION, LUA_TNIL);
     check_part(state, "lockstep", LUA_TFUNCTION, LUA_TNIL);
@@ -120,6 +122,20 @@ static int ask_ranks(lua_State *state)
         lua_call(state, 2, 1);
         *ranks = check_whole(state, -1, 1, *ranks, "what ranks returns");
     }
+    return 0;
+}
+
+struct layout_question {
+    int room;
+    struct layout_offer *offer;
+};
+
+static int ask_layouts(lua_State *state)
+{
+    const struct layout_question *question = lua_touserdata(state, 1);
+    seed_math(state, script_of(state)->job->seed);
+    if (push_part(state, "layouts"))
+        read_layouts(state, question->room, question->offer);
     return 0;
 }
 
@@ -212,12 +228,29 @@ static int take_ranks(struct workload *workload, int room, GError **error)
     return protect((struct script *)workload, ask_ranks, &room, error) ? room : -1;
 }
 
-static bool start(struct workload *workload, const struct job *job, GError **error)
+static struct script *take_job(struct workload *workload, const struct job *job)
 {
     struct script *script = (struct script *)workload;
     script->job = job;
     script->memory_limit += (size_t)job->count * MEMORY_PER_RANK;
-    return protect(script, start_ranks, NULL, error);
+    return script;
+}
+
+static bool offer_layouts(struct workload *workload, const struct job *job, int room, struct layout_offer *offer,
+                          GError **error)
+{
+    return protect(take_job(workload, job), ask_layouts, &(struct layout_question){room, offer}, error);
+}
+
+static int look_for_layouts(lua_State *state)
+{
+    script_of(state)->workload.offer_layouts = push_part(state, "layouts") ? offer_layouts : NULL;
+    return 0;
+}
+
+static bool start(struct workload *workload, const struct job *job, GError **error)
+{
+    return protect(take_job(workload, job), start_ranks, NULL, error);
 }
 
 static bool report(struct workload *workload, struct result *result, GError **error)
@@ -258,7 +291,8 @@ static struct workload *open_text(const char *path, const char *text, bool is_st
     workload->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     watchdog_start(&script->watchdog, script->path);
     sandbox_create(script);
-    return protect(script, load_script, (void *)text, error) ? g_steal_pointer(&workload) : NULL;
+    bool loaded = protect(script, load_script, (void *)text, error) && protect(script, look_for_layouts, NULL, error);
+    return loaded ? g_steal_pointer(&workload) : NULL;
 }
 
 struct workload *scenario_parse(const char *path, const char *text, GError **error)

@@ -35,7 +35,7 @@ struct script {
     struct working_set *noting; /* of the fiber that is being made or first run; otherwise NULL */
     struct watchdog watchdog;
 
-    struct settings *settings; /* set while the parameters are declared */
+    struct settings *settings; /* from when the parameters are declared */
     const struct job *job;     /* from the start of the run */
     struct result *result;     /* set while `report` runs */
     enum error_code failure;   /* of the error being raised */
@@ -81,6 +81,9 @@ const void *class_add(lua_State *state, const char *class, const luaL_Reg *metho
 /* declarations.c: reads `params` and `suggest`. */
 int declare_parameters(lua_State *state);
 void open_units(lua_State *state);
+
+/* layouts.c: calls `layouts`, which is on top of the stack, and adds what it returns to the offer. */
+void read_layouts(lua_State *state, int room, struct layout_offer *offer);
 
 /* tasks.c */
 void open_tasks(lua_State *state);

@@ -5,7 +5,8 @@
  * @typedef {GridPoint & {nodes: number, gpus: number, racks: number, same_work_time_s: Figure, capex: Figure,
  *   same_work_time_interval_s?: Interval, same_work_cost_interval?: Interval,
  *   same_work_cost: Figure, power_w: Record<string, Figure>, breaks: Record<string, Limit>,
- *   unbeaten?: boolean, chosen?: boolean}} Design
+ *   layouts: {params: Record<string, string>}[], unbeaten?: boolean, chosen?: boolean}} Design
+ * @typedef {{title: string, titles: string[], alignment: string, rows: string[][], remark: string | null}} LayoutTable
  * @typedef {{goal: keyof typeof GOALS, currency: string, recommended: Design | null, nearest_miss: Design | null,
  *   designs: Design[], others: Design[], doubts: string[], notes: string[]}} Search
  */
@@ -71,11 +72,22 @@ function frontSection(title, designs, x, valueOf, limit, tipOf) {
   remark(known.length < designs.length && `Not drawn: ${counted(designs.length - known.length, "design")} not simulated or not priced.`));
 }
 
+/** @type {(design: Design) => string} */
+const layoutOf = (design) => Object.entries(design.layouts[0]?.params ?? {}).map(([name, value]) => `${name}=${value}`).join(" ");
+
+/** @type {(layouts: LayoutTable) => Content} */
+function layoutsSection({ title, titles, alignment, rows, remark: text }) {
+  /** @type {Column<string[]>[]} */
+  const columns = titles.map((name, index) => (alignment[index] === "r" ? figureColumn : textColumn)(name, (row) => row[index]));
+  return section(title, table(rows, columns, (row) => row === rows[0]), remark(text));
+}
+
 /**
  * @param {Search} report
- * @param {{heading: string, axes: SweptAxis[], pue: number, power_basis: string, terms: string}} extra
+ * @param {{heading: string, axes: SweptAxis[], pue: number, power_basis: string, terms: string,
+ *   layouts: LayoutTable | null, chosen: string | null}} extra
  */
-function searchPage(report, { heading: context, axes, pue, power_basis: basis, terms }) {
+function searchPage(report, { heading: context, axes, pue, power_basis: basis, terms, layouts, chosen }) {
   const best = report.recommended, miss = report.nearest_miss;
   /** @type {CostText} */
   const cost = (amount) => money(amount, report.currency);
@@ -94,27 +106,30 @@ function searchPage(report, { heading: context, axes, pue, power_basis: basis, t
   /** @type {(design: Design) => string} */
   const costSpan = (design) => moneySpan(design.same_work_cost_interval, report.currency);
   /** @type {(design: Design) => string} */
-  const tipOf = (design) => lines(labelOf(design, axes), summary(design), within(timeSpan(design)), verdictOf(design));
+  const tipOf = (design) => lines(labelOf(design, axes), layoutOf(design), summary(design), within(timeSpan(design)), verdictOf(design));
   /** @type {(title: string, cell: (design: Design) => string) => Column<Design>} */
   const ifRun = (title, cell) => figureColumn(title, (design) => !design.error && cell(design));
   const columns = [axisColumns(axes), !axes.some(({ name }) => name === "gpus") && ifRun("GPUs", (design) => quantity(design.gpus)),
     ifRun("racks", (design) => quantity(design.racks)), ifRun("time", (design) => time(design.same_work_time_s)), ifRun("90 % within", timeSpan),
     ifRun("capital", (design) => cost(design.capex)), ifRun("site power", (design) => quantity(power(design), "power")),
-    ifRun("one run", (design) => cost(design.same_work_cost)), ifRun("90 % within", costSpan), textColumn("", verdictOf)];
+    ifRun("one run", (design) => cost(design.same_work_cost)), ifRun("90 % within", costSpan),
+    textColumn("layout", (/** @type {Design} */ design) => !design.error && layoutOf(design)), textColumn("", verdictOf)];
   const unbeaten = designs.filter((design) => design.unbeaten);
+  const compares = designs.length > 1 || !best;
   return [
     heading([context, terms, counted(designs.length, "design")].filter(Boolean).join(" · "),
-      best ? `Recommended: ${labelOf(best, axes) || "the one design"}` : unbeaten.length > 0 ? "No priced design fits" : "No design fits",
-      best && `It is the ${GOALS[report.goal]} within the limits.`,
+      best ? `Recommended: ${chosen || "the one design"}` : unbeaten.length > 0 ? "No priced design fits" : "No design fits",
+      best && compares && `It is the ${GOALS[report.goal]} within the limits.`,
       miss && `The nearest miss is ${labelOf(miss, axes) || "the one design"} (${summary(miss)}), which breaks ${breakList(miss)}.`),
     report.doubts.map((doubt) => alertBox(doubt)),
     best && cards(["time", time(best.same_work_time_s), within(timeSpan(best))], ["capital", cost(best.capex)],
       ["one run", cost(best.same_work_cost), within(costSpan(best))],
       ["site power", quantity(power(best), "power"), `${basis}, at PUE ${pue}`],
       ["size", counted(best.gpus, "GPU"), `${counted(best.nodes, "node")} in ${counted(best.racks, "rack")}`]),
-    beside(frontSection("Cost and time", designs, { title: `capital, in ${report.currency}`, dimension: "money" }, (design) => design.capex, "budget", tipOf),
+    compares && beside(frontSection("Cost and time", designs, { title: `capital, in ${report.currency}`, dimension: "money" }, (design) => design.capex, "budget", tipOf),
       frontSection("Power and time", designs, { title: "site power", dimension: "power" }, power, "site_power", tipOf)),
-    unbeaten.length > 0 && section("No other design beats these on time, cost and power", table(unbeaten, columns, (design) => design.chosen)),
+    compares && unbeaten.length > 0 && section("No other design beats these on time, cost and power", table(unbeaten, columns, (design) => design.chosen)),
+    layouts && layoutsSection(layouts),
     report.others.length > 0 && folded(counted(report.others.length, "other design"), table(report.others, columns)),
     listed("Notes", report.notes),
   ];

@@ -174,6 +174,13 @@ const CHECKS = {
     const verdicts = all(sectionOf(page, "Cost and time"), "circle").map((dot) => textOf(hover(dot)).split("\n").at(-1));
     check(verdicts.length === 3 && verdicts[0]?.startsWith("breaks site_power") && verdicts[2] === "recommended", verdicts.join());
   },
+  markupLayouts(page) {
+    const layouts = sectionOf(page, "Layouts of the recommended design");
+    says(one(page, "h1"), `label=${MARKUP}`);
+    says(one(layouts, "tr.marked"), MARKUP);
+    says(one(layouts, "tr", -1), "plain");
+    check(all(page, ".chart").length === 0, "one design is plotted");
+  },
   noDesign: (page) => says(one(page, "h1"), "No design fits"),
   plan(page) {
     says(one(page, "h1"), "64 GPUs");

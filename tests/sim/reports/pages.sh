@@ -23,6 +23,7 @@ cat >"$scratch/<i>.lua" <<END
 local text = [[$markup]]
 return scenario {
   params = { label = { "" } },
+  layouts = function() return { { label = text }, { label = "plain" }, metrics = { text } } end,
   run = function(rank) rank:phase(text) rank:sample(text, rank.id) rank:kernel(1) end,
   report = function(result) result:note(text) end,
 }
@@ -43,6 +44,7 @@ page stream run trigger duration=2ms
 page idle run "$scratch/idle.lua"
 page markup run "$scratch/<i>.lua" "label=$markup"
 page markupSweep sweep "$scratch/<i>.lua" "label=$markup,plain"
+page markupLayouts search "$scratch/<i>.lua"
 page calibrate calibrate "$scratch/<img src=x>.csv" -o "$scratch/fitted.xml"
 page validate validate calibration/examples/two-nodes.csv platform="$scratch/fitted.xml"
 misfit=1 page check check calibration/examples/pairs.log "$scratch/<img src=x>.csv" "$scratch/hosts.log" 2>/dev/null

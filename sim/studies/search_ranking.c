@@ -1,0 +1,128 @@
+#include "sim/studies/search_ranking.h"
+
+#include "sim/studies/sweep_record.h"
+#include "sim/studies/words.h"
+
+void ranking_clear(struct ranking *ranking)
+{
+    for (int i = 0; i < ranking->count; i++) {
+        design_clear(&ranking->layouts[i].design);
+        point_clear(&ranking->layouts[i].outcome);
+    }
+    g_free(ranking->layouts);
+    g_clear_pointer(&ranking->shortlist, shortlist_free);
+    *ranking = (struct ranking){0};
+}
+
+const struct settings *ranking_best(const struct ranking *ranking)
+{
+    return ranking->count > 0 && ranking->layouts[0].outcome.result ? ranking->layouts[0].words : NULL;
+}
+
+struct settings *ranking_words(const struct ranking *ranking)
+{
+    return words_joined(ranking->shortlist ? ranking->shortlist->size : NULL, ranking_best(ranking));
+}
+
+/* The point's appraisal is its shortlist so far. `words` keeps those of the trials alive. */
+static void add_trials(struct point *point, int index, struct ranking *ranking, GArray *trials, GPtrArray *words)
+{
+    g_autoptr(GVariant) packed = g_steal_pointer(&point->appraisal);
+    const struct shortlist *shortlist = ranking->shortlist = shortlist_unpack(packed);
+    point->largest = shortlist->is_largest;
+    if (shortlist->appraisal) {
+        point->appraisal = g_variant_ref(shortlist->appraisal);
+        return;
+    }
+    ranking->count = shortlist_runs(shortlist);
+    ranking->layouts = g_new0(struct tried_layout, ranking->count);
+    for (int i = 0; i < ranking->count; i++) {
+        struct tried_layout *layout = &ranking->layouts[i];
+        layout->words = shortlist_layout(shortlist, i);
+        struct settings *added = words_joined(shortlist->size, layout->words);
+        g_ptr_array_add(words, added);
+        struct trial trial = {index, &layout->outcome, added, i == shortlist->run_layout ? shortlist->run : NULL};
+        g_array_append_val(trials, trial);
+    }
+}
+
+static int standing(const struct tried_layout *layout)
+{
+    return layout->design.failure ? 2 : layout->design.broken > 0;
+}
+
+static bool is_ahead(const struct tried_layout *a, const struct tried_layout *b)
+{
+    return standing(a) != standing(b) ? standing(a) < standing(b) : a->seconds * (1 + SAME_FIGURE) < b->seconds;
+}
+
+static bool all_report_work(const struct ranking *ranking)
+{
+    for (int i = 0; i < ranking->count; i++)
+        if (ranking->layouts[i].outcome.result && !(result_work(ranking->layouts[i].outcome.result) > 0))
+            return false;
+    return true;
+}
+
+/* An insertion sort, which keeps layouts that differ only by rounding in the scenario's order. */
+static void put_in_order(struct ranking *ranking, int point)
+{
+    bool by_work = all_report_work(ranking);
+    struct tried_layout *layouts = ranking->layouts;
+    for (int i = 0; i < ranking->count; i++) {
+        struct tried_layout layout = layouts[i];
+        const struct result *result = layout.outcome.result;
+        design_read(&layout.design, &layout.outcome, point);
+        layout.seconds = result ? result_job_seconds(result) / (by_work ? result_work(result) : 1) : NAN;
+        int place = i;
+        for (; place > 0 && is_ahead(&layout, &layouts[place - 1]); place--)
+            layouts[place] = layouts[place - 1];
+        layouts[place] = layout;
+    }
+    for (int i = 0; by_work && layouts[0].outcome.result && i < ranking->count; i++)
+        layouts[i].seconds *= result_work(layouts[0].outcome.result);
+}
+
+static void stand_at_best(const struct ranking *ranking, struct point *point)
+{
+    const struct point *best = &ranking->layouts[0].outcome;
+    if (best->failure) {
+        point->failure = g_error_copy(best->failure);
+    } else {
+        g_autoptr(GVariant) record = record_new(best->result, NULL);
+        point->result = record_result(record, NULL);
+        point->appraisal = g_variant_ref(best->appraisal);
+    }
+    point->reused = best->reused;
+    for (int i = 0; i < ranking->count; i++) {
+        const struct point *outcome = &ranking->layouts[i].outcome;
+        point->reused &= outcome->reused || outcome->failure;
+        point->foreign |= outcome->foreign;
+    }
+}
+
+/* The layouts of all points share one pool, so that even one design keeps every core busy. */
+bool rank_layouts(struct sweep *sweep, const struct sweep_pass *pass, const struct shortlist_terms *terms,
+                  struct ranking *rankings, GError **error)
+{
+    if (!sweep_run(sweep, &(struct sweep_pass){pass->points, .inspect = shortlist_draw_up, .data = terms}, error))
+        return false;
+    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(struct trial));
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func((GDestroyNotify)settings_free);
+    for (int i = 0; i < sweep_pass_size(sweep, pass); i++) {
+        int point = sweep_pass_point(pass, i);
+        ranking_clear(&rankings[point]);
+        if (sweep->points[point].appraisal)
+            add_trials(&sweep->points[point], point, &rankings[point], trials, words);
+    }
+    if (!sweep_try(sweep, trials, pass, error))
+        return false;
+    for (int i = 0; i < sweep_pass_size(sweep, pass); i++) {
+        int point = sweep_pass_point(pass, i);
+        if (rankings[point].count == 0)
+            continue;
+        put_in_order(&rankings[point], point);
+        stand_at_best(&rankings[point], &sweep->points[point]);
+    }
+    return true;
+}

@@ -1,0 +1,26 @@
+/* Settings as a plain list of name=value, such as a search adds to what the user gave. The caller owns what each
+ * function returns. */
+#pragma once
+
+#include "models/base/settings.h"
+
+#define WORDS_TYPE "a(ayay)"
+
+/* With its prefix; interned. */
+const char *word_name(const struct assignment *word);
+
+/* The user's assignments that something has taken, from the one at `first` on. In the copy none is taken. */
+struct settings *words_in_effect(const struct settings *settings, guint first);
+
+/* Either may be NULL. */
+struct settings *words_joined(const struct settings *first, const struct settings *second);
+
+/* Adds each as "name=value" to an array that owns its strings. `words` may be NULL. */
+void words_list(const struct settings *words, GPtrArray *texts);
+
+/* "pp=2 tp=4". `words` may be NULL. */
+char *words_text(const struct settings *words);
+
+/* As a floating value of WORDS_TYPE, and back. */
+GVariant *words_pack(const struct settings *words);
+struct settings *words_unpack(GVariant *packed);
