@@ -4,6 +4,8 @@ local groups = require "training_groups"
 local jobs = require "training_job"
 local layouts = require "training_layout"
 local memory = require "training_memory"
+local report = require "training_report"
+local search = require "training_search"
 local stacks = require "training_stacks"
 local step = require "training_step"
 local transformers = require "transformers"
@@ -31,17 +33,20 @@ local function check_memory(cluster, job, misfit)
     misfit and "It was cut so because " .. misfit .. "; change those, or gpus=" or advice))
 end
 
-local function recomputed_text(layout)
-  if layout.recomputed == 1 then return "full" end
-  local attention = layout.selective and "selective" or "none"
-  if layout.recomputed == 0 then return attention end
-  local layers = units.format(layout.recomputed, "fraction") .. " of the layers"
-  return layout.selective and "selective, and " .. layers or layers
+---@return training.Setting
+local function setting_of(p, cluster)
+  local gpu = cluster.gpu
+  if not gpu then error("training needs a platform with GPUs", 0) end
+  -- The GPUs that scale blocks of fp8 in hardware are those that have fp4.
+  local format = ({ fp8 = "fp8", mxfp8 = "fp4", fp4 = "fp4" })[p.precision]
+  if format and gpu[format] == 0 then error(gpu.name .. " has no " .. p.precision, 0) end
+  local model, preset = transformers.describe(p)
+  return { model = model, preset = preset, stack = stacks.choose(p), cluster = cluster }
 end
 
 local function report_goodput(result, p, job, step_time)
   local risks = {
-    mtbf = (p.node_mtbf or math.huge) / job.nodes,
+    mtbf = (p.node_mtbf or math.huge) / job.cluster.nodes,
     checkpoint = p.checkpoint_time or CHECKPOINT_BYTES * blocks.parameters(job.model) / p.storage_rate,
     restart = p.restart_time,
   }
@@ -59,6 +64,7 @@ end
 return scenario {
   summary = "one training step of a transformer",
   platform = "dgx-h100",
+  fitted = true,
   params = {
     model = { nil, "a preset or a config.json, which the parameters below amend; llama3.1-8b unless a shape is given",
       type = "file", choices = transformers.names },
@@ -70,7 +76,7 @@ return scenario {
     head_size = count("of a query or key; hidden / heads without a preset"),
     tied = { nil, "whether the input and the output share one embedding table", type = "flag" },
     mtp_layers = { nil, "that predict further tokens", type = "count", max = 16 },
-    expert_skew = { 0.0, "standard deviation of the experts' loads, over their mean", max = 10 },
+    expert_skew = { nil, "standard deviation of the experts' loads, over their mean", type = "number", max = 10 },
     mlp = { nil, "gated, or two matrices", choices = { "swiglu", "2mat" } },
     seq = count("tokens in a sequence"),
     vocab = count("tokens in the vocabulary"),
@@ -95,9 +101,10 @@ return scenario {
     recompute = { "auto", "of activations; auto recomputes the least that fits",
       choices = { "auto", "none", "selective", "full" } },
     offload = { nil, "share of the layers whose activations wait in host memory", type = "fraction", max = 1 },
-    sharding = { nil, "over data-parallel ranks; the stack's unless given", choices = { "none", "zero1", "zero2", "zero3" } },
+    sharding = { nil, "over data-parallel ranks; the stack's unless given",
+      choices = { "none", "zero1", "zero2", "zero3" } },
     shards = count("hybrid sharding: over so many of those ranks"),
-    prefetch = { 1, "layers ahead for which zero3 gathers weights", max = 64 },
+    prefetch = { nil, "layers ahead for which zero3 gathers weights; 1 unless given", type = "count", max = 64 },
     precision = { "bf16", "of the layers' matrix products", choices = { "fp16", "bf16", "fp8", "mxfp8", "fp4" } },
     steps = { 1, "to simulate; the time is that of all", min = 1, max = 1e6 },
 
@@ -112,8 +119,8 @@ return scenario {
     gradients = { nil, "their precision; auto has fp32 if that fits", choices = { "auto", "fp32", "bf16" } },
     attention_speed = speed("fused attention's share of that"),
     elementwise_speed = speed("the other kernels' share of the memory's rate"),
-    tp_overlap = { nil, "share of tensor-parallel traffic behind products", type = "fraction", max = 1 },
-    dp_overlap = { nil, "share of data-parallel traffic behind the passes", type = "fraction", max = 1 },
+    tp_overlap = { nil, "share of the products that are chunked beside their traffic", type = "fraction", max = 1 },
+    dp_overlap = { nil, "share of data-parallel traffic that goes in buckets", type = "fraction", max = 1 },
     gpu_spread = { nil, "standard deviation of the GPUs' speeds", type = "fraction", max = 0.2 },
     shard_rate = { nil, "at which the host handles ZeRO-3's shards", type = "rate", min = 1 },
 
@@ -132,22 +139,24 @@ return scenario {
     return layouts.gpus_used(p, model, preset, room)
   end,
 
+  layouts = function(p, cluster, room)
+    local finalists = search.finalists(p, setting_of(p, cluster), room)
+    finalists.metrics = { "mfu", "held_back_by" }
+    return finalists
+  end,
+
   setup = function(p, cluster)
-    if not cluster.gpu then error("training needs a platform with GPUs", 0) end
     if p.checkpoint_time and not (p.node_mtbf or p.checkpoint_interval) then
       error("checkpoint_time needs checkpoint_interval=, or node_mtbf= to find the best one", 0)
     end
-    local model, preset = transformers.describe(p)
-    local stack = stacks.choose(p)
-    local layout, misfit = layouts.settle(p, { model = model, preset = preset, stack = stack, cluster = cluster })
+    local setting = setting_of(p, cluster)
+    local layout, misfit = layouts.settle(p, setting)
     if layout.microbatches * layout.virtual_stages * p.steps > MOST_PASSES then
       error("a GPU would run over a million passes; lower global_batch or steps", 0)
     end
-    local job = jobs.new(cluster, model, layout, stack)
+    local job = jobs.new(cluster, setting.model, layout, setting.stack)
     -- Between halls each collective pays many round trips, so a few large buckets cannot stand for one a layer.
     job.by_layer = cluster.jitter > 0 or cluster.detail ~= "bundles" or cluster.halls > 1
-    job.nodes = cluster.nodes
-    job.peak = math.max(cluster.gpu[layout.precision == "mxfp8" and "fp8" or layout.precision], cluster.gpu.fp16, cluster.gpu.fp32)
     check_memory(cluster, job, misfit)
     job.lockstep = layout.offloaded > 0 and 1 or job.mesh:lockstep(cluster.ranks_per_node)
     job.replica_size = job.mesh:replica_size(job.lockstep)
@@ -161,23 +170,9 @@ return scenario {
   run = function(rank, p, job) step.run(rank, job, p.steps) end,
 
   report = function(result, p, job)
-    local layout, step_time = job.layout, result.time / p.steps
-    local tokens = layout.global_batch * job.model.seq
-    result:metric("parameters", blocks.parameters(job.model), "count")
-    result:metric("layout", ("tp=%d pp=%d cp=%d dp=%d ep=%d virtual_stages=%d global_batch=%d"):format(layout.tp,
-      layout.pp, layout.cp, layout.dp, layout.ep, layout.virtual_stages, layout.global_batch))
-    result:metric("stack", job.stack.name)
-    result:metric("recompute", recomputed_text(layout))
-    result:metric("offloaded", layout.offloaded, "fraction")
-    result:metric("grad", layout.gradient_bytes, "count")
-    result:metric("step_time", step_time, "time", "proportional")
-    result:metric("tokens_per_second", tokens / step_time, "number", "inverse")
-    local useful_flops = 3 * tokens * blocks.token_flops(job.model, job.blocks)
-    result:metric("mfu", useful_flops / (step_time * result.ranks * job.peak), "fraction", "inverse")
-    result:metric("pipeline_bubble", (result.phases.pipeline or 0) / result.time, "fraction")
-    for _, kind in ipairs { "tensor", "context", "expert", "data", "offload" } do
-      if result.phases[kind] then result:metric("exposed_" .. kind, result.phases[kind] / p.steps, "time") end
-    end
+    local step_time, tokens = result.time / p.steps, job.layout.global_batch * job.model.seq
+    report.layout(result, job)
+    report.speed(result, job, p.steps)
     local share = (p.node_mtbf or p.checkpoint_interval) and report_goodput(result, p, job, step_time) or 1
     if share <= 1e-9 then error("the job fails more often than it can save and restart, and never ends", 0) end
     result:metric("work", p.tokens or tokens * p.steps * share, "tokens")

@@ -36,7 +36,8 @@ enum doubt {
     OTHER_OPERATION,       /* 1 if it was not measured, */
     OTHER_OPERATION_LARGE, /* or this at a large size */
 
-    PROGRAM, /* the share of a run that is kernels, for how a scenario describes them */
+    PROGRAM,        /* the share of a run that is kernels, for how a scenario describes them */
+    FITTED_PROGRAM, /* 1 in place of that, if the scenario was fitted to runs of other models and machines */
     DOUBT_COUNT
 };
 

@@ -303,7 +303,9 @@ void interval_of_result(const struct cluster *cluster, const struct evidence *ev
     add_part(&ledger, path[CAUSE_CPU] + path[CAUSE_STORAGE], (struct question){.family = OF_MESSAGES});
 
     double seconds = fmax(result->seconds, G_MINDOUBLE);
-    struct width program = width_of((double[DOUBT_COUNT]){[PROGRAM] = modelled / seconds});
+    double amounts[DOUBT_COUNT] = {0};
+    amounts[result->is_fitted ? FITTED_PROGRAM : PROGRAM] = (result->is_fitted ? result->seconds : modelled) / seconds;
+    struct width program = width_of(amounts);
     bound(result->seconds,
           (struct width){hypot(ledger.sum.faster / seconds, program.faster),
                          hypot(ledger.sum.slower / seconds, program.slower)},

@@ -97,6 +97,7 @@ struct result {
     double seconds, joules, idle_watts;
     GPtrArray *unpowered; /* names of the parts that those leave out, as they have no power figure */
     double interval[2];   /* holds the time with 90 % confidence; zeros on a platform that is exact */
+    bool is_fitted;       /* as in struct workload */
     bool models_kernels;  /* some kernel's time was worked out from the GPU's figures, and not stated */
 
     /* Means over the ranks that count, which sum to `seconds`. A rank is waiting while it needs another that is not

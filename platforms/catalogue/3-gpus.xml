@@ -54,7 +54,7 @@
       <figures origin="measured" source="the total that CUDA reports, from public logs" memory="178.35GiB"/>
       <figures origin="assumed" source="nvidia-smi printouts" idle_power="140W" waiting_power="220W"/>
       <figures origin="assumed" source="its best product (78 % of peak), lowered as the H100's is at the power limit"
-               fp16_efficiency="0.69" bf16_efficiency="0.69"/>
+               fp16_efficiency="0.69" bf16_efficiency="0.69" fp8_efficiency="0.59"/>
       <figures origin="assumed" source="as fast in each multiprocessor as on the H100" mma_sync="0.33"/>
     </gpu>
     <gpu name="gb200" summary="one GPU of the superchip" like="b200" fp64="40TFLOPS" tf32="1225TFLOPS" fp16="2450TFLOPS"

@@ -5,6 +5,11 @@ local kernels = {}
 ---@type table<string, number>
 kernels.bytes = { fp32 = 4, fp16 = 2, bf16 = 2, fp8 = 1, mxfp8 = 1 + 1 / 32, fp4 = 1 / 2 + 1 / 16 }
 
+---What Megatron leaves to eager PyTorch, as the bytes for each element that would take as long forward and backward
+---together: limits on a gate's inputs, and an expert's last bias, which the router weights in 32 bits. Measured on an
+---H100, tests/scenarios/h100_kernels.csv.
+kernels.unfused = { clamp = 37, expert_bias = 92 }
+
 ---@class kernels.Software how well a stack uses the GPU; docs/training.md has each figure
 ---@field gemm_speed number
 ---@field fp8_speed number
@@ -59,6 +64,16 @@ function Kit:streaming(bytes, count)
     efficiency = math.min(1, self.pace * self.software.elementwise_speed) }
 end
 
+---The same for traffic that was counted or measured as it is, without fusion.
+---@param bytes number
+---@param count number
+---@return Kernel
+function Kit:eager(bytes, count)
+  local kernel = self:streaming(bytes, count)
+  kernel.efficiency = self.pace
+  return kernel
+end
+
 ---@param shape { m: number, n: number, k: number, batch: number? }
 ---@param precision string
 ---@param added number? bytes for each element of a sum that the result is added to
@@ -98,8 +113,8 @@ end
 function Kit:fused_attention(shape, precision, backward)
   local gpu, software, way = self.cluster.gpu, self.software, backward and BACKWARD or FORWARD
   local reach = math.min(shape.keys, shape.window or shape.keys)
-  local scores = shape.heads * shape.queries * (reach * (1 - reach / shape.keys / 2)
-    + ATTENTION_BLOCK * (1 - reach / shape.keys / 2)) + gpu.multiprocessors * ATTENTION_BLOCK * reach / 2
+  local scores = shape.heads * shape.queries * (reach + ATTENTION_BLOCK) * (1 - reach / shape.keys / 2)
+    + gpu.multiprocessors * ATTENTION_BLOCK * reach / 2
   local depth = backward and 3 * shape.key_size + 2 * shape.value_size or shape.key_size + shape.value_size
   local kernel = { flops = 2 * depth * scores, precision = precision }
   local at_full_rate = self.cluster:kernel_time(kernel)
@@ -116,10 +131,13 @@ end
 ---@param backward boolean?
 ---@return (Kernel|Gemm)[]
 function Kit:plain_attention(shape, precision, backward)
-  local scoring = self:product({ m = shape.queries, n = shape.keys, k = shape.key_size, batch = shape.heads }, precision)
-  local mixing = self:product({ m = shape.queries, n = shape.value_size, k = shape.keys, batch = shape.heads }, precision)
-  scoring.count, mixing.count = backward and 2 or 1, backward and 2 or 1
-  return { scoring, mixing, self:streaming((backward and 11 or 9) * shape.heads * shape.queries * shape.keys, 2) }
+  local function product(n, k)
+    local kernel = self:product({ m = shape.queries, n = n, k = k, batch = shape.heads }, precision)
+    kernel.count = backward and 2 or 1
+    return kernel
+  end
+  return { product(shape.keys, shape.key_size), product(shape.value_size, shape.keys),
+    self:streaming((backward and 11 or 9) * shape.heads * shape.queries * shape.keys, 2) }
 end
 
 return kernels

@@ -53,12 +53,17 @@ end
 ---@param id integer
 ---@return integer stage
 ---@return integer position among the ranks of that stage
-function Mesh:place(id) return id // self.run % self.layout.pp, id // (self.run * self.layout.pp) * self.run + id % self.run end
+function Mesh:place(id)
+  local pp = self.layout.pp
+  return id // self.run % pp, id // (self.run * pp) * self.run + id % self.run
+end
 
 ---@param stage integer
 ---@param position integer
 ---@return integer
-function Mesh:id(stage, position) return (position // self.run * self.layout.pp + stage) * self.run + position % self.run end
+function Mesh:id(stage, position)
+  return (position // self.run * self.layout.pp + stage) * self.run + position % self.run
+end
 
 ---The group of that name which a rank is in. A world that is too small for it gives the part that it has.
 ---@param world Group

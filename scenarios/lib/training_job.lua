@@ -10,8 +10,9 @@ local program = require "training_program"
 local jobs = {}
 
 ---@class training.Piece blocks in a row
----@field counts table<string, { block: blocks.Block, times: integer }> by their names
+---@field counts { block: blocks.Block, times: integer }[] of each kind
 ---@field weights { shared: number, experts: number } of a rank, before any sharding
+---@field is_exact boolean? whether its pairs stay apart, as they must beside data parallelism's traffic
 ---@field forward training.Program?
 ---@field backward training.Program?
 
@@ -24,6 +25,8 @@ local jobs = {}
 ---@field mesh training.Mesh
 ---@field blocks blocks.Block[]
 ---@field stages blocks.Block[][][] by stage and chunk, from 0
+---@field known table what has been worked out, by key
+---@field key string
 ---@field by_layer boolean? whether each layer is queued by itself, as it must be where layers can differ in time
 local Job = {}
 Job.__index = Job
@@ -42,6 +45,8 @@ function jobs.new(cluster, model, layout, stack, known)
   local pace = 1 / (1 + stack.gpu_spread * extremes.greatest(layout.tp * layout.cp * layout.dp * layout.pp))
   local job = setmetatable({ cluster = cluster, model = model, layout = layout, stack = stack, known = known,
     kit = kernels.kit(cluster, stack, pace), mesh = groups.mesh(layout) }, Job)
+  job.key = table.concat({ layout.tp, layout.cp, layout.ep, layout.micro_batch, layout.zero, math.min(2, layout.pp),
+    math.min(2, layout.microbatches), "" }, " ")
   job.blocks = job:recall("blocks" .. tostring(layout.pp > 1), blocks.of, model,
     { training = true, pipelined = layout.pp > 1 })
   job.stages = job:recall(("stages %d %d %s"):format(layout.pp, layout.virtual_stages, layout.balance), pipeline.cut,
@@ -54,18 +59,14 @@ end
 ---@param work_out function
 ---@return any
 function Job:recall(key, work_out, ...)
-  self.known[key] = self.known[key] or work_out(...)
+  if self.known[key] == nil then self.known[key] = work_out(...) end
   return self.known[key]
 end
 
 ---All of the layout that a block's passes depend on.
 ---@param block blocks.Block
 ---@return string
-function Job:key_of(block)
-  local layout = self.layout
-  return table.concat({ block.name, layout.tp, layout.cp, layout.ep, layout.micro_batch, layout.zero,
-    layout.gradient_bytes, math.min(2, layout.pp), math.min(2, layout.microbatches) }, " ")
-end
+function Job:key_of(block) return self.key .. self.layout.gradient_bytes .. block.name end
 
 ---@param block blocks.Block
 ---@return training.Passes
@@ -76,7 +77,8 @@ function Job:passes(block) return self:recall(self:key_of(block), passes.of, sel
 ---@return number
 function Job:traffic_time(call)
   local shape, size = self.mesh.shapes[call.group], 2 ^ math.floor(math.log(math.max(1, call.size), 2) + 0.5)
-  local key = table.concat({ call.op, shape.count, shape.stride, math.min(self.mesh.run, shape.count * shape.stride), size }, " ")
+  local run = math.min(self.mesh.run, shape.count * shape.stride)
+  local key = table.concat({ call.op, shape.count, shape.stride, run, size }, " ")
   return call.size / size * self:recall(key, function()
     return self.mesh:group(self.cluster.world, 0, call.group):estimate(call.op, size)
   end)
@@ -85,17 +87,22 @@ end
 ---@param list blocks.Block[]
 ---@return training.Piece without its programs
 function Job:piece(list)
-  local counts, weights = {}, { shared = 0, experts = 0 }
+  local counts, by_name, weights = {}, {}, { shared = 0, experts = 0 }
   for _, block in ipairs(list) do
-    counts[block.name] = counts[block.name] or { block = block, times = 0 }
-    counts[block.name].times = counts[block.name].times + 1
+    if not by_name[block.name] then counts[#counts + 1] = { block = block, times = 0 } end
+    by_name[block.name] = by_name[block.name] or counts[#counts]
+    by_name[block.name].times = by_name[block.name].times + 1
   end
-  for _, entry in pairs(counts) do
+  for _, entry in ipairs(counts) do
     local own = self:passes(entry.block).weights
-    weights.shared, weights.experts = weights.shared + entry.times * own.shared, weights.experts + entry.times * own.experts
+    weights.shared = weights.shared + entry.times * own.shared
+    weights.experts = weights.experts + entry.times * own.experts
   end
   return { counts = counts, weights = weights }
 end
+
+---@return training.Piece all the model's blocks
+function Job:whole() return self:recall("model " .. self.key, self.piece, self, self.blocks) end
 
 ---A list of blocks in pieces of at most `size`, ready to run. The embedding and the head go by themselves.
 ---@param list blocks.Block[]
@@ -108,10 +115,11 @@ function Job:compiled_pieces(list, size)
     if not next_block or size and (last - first + 1 == size or not (block.is_layer and next_block.is_layer)) then
       local part, names = table.move(list, first, last, 1, {}), {}
       for i, member in ipairs(part) do names[i] = member.name end
-      pieces[#pieces + 1], first = self:recall("piece " .. table.concat(names, "+"), function()
+      pieces[#pieces + 1], first = self:recall((size and "bucket " or "chunk ") .. table.concat(names, "+"), function()
         local piece = self:piece(part)
-        piece.forward = program.compile(self, piece.counts, "forward")
-        piece.backward = program.compile(self, piece.counts, "backward")
+        piece.is_exact = size ~= nil or self.by_layer
+        piece.forward = program.compile(self, piece, "forward")
+        piece.backward = program.compile(self, piece, "backward")
         return piece
       end), last + 1
     end

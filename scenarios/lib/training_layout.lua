@@ -16,6 +16,7 @@ local layouts = {}
 ---@field ep_overlap boolean
 ---@field virtual_stages integer
 ---@field balance boolean?
+---@field fills_front boolean?
 ---@field first_layers integer?
 ---@field last_layers integer?
 ---@field micro_batch integer
@@ -35,6 +36,12 @@ local layouts = {}
 ---@field may_recompute boolean whether these are still to be set so that the job fits
 ---@field may_offload boolean
 ---@field may_narrow_gradients boolean
+
+---@class training.Setting
+---@field model transformers.Model
+---@field preset table its usual degrees
+---@field stack training.Stack
+---@field cluster Cluster
 
 local function refuse(format, ...) error(format:format(...), 0) end
 
@@ -122,11 +129,7 @@ end
 local MOST_SPARE = 1 / 8 -- of the GPUs, before a preset's degrees give way
 
 ---The copies of the model that fit in `room` GPUs, and that the batch can be shared among; 0 if there are none.
----@param p { dp: integer?, global_batch: integer?, micro_batch: integer? }
----@param cut training.Cut
----@param room integer
----@return integer
-function layouts.copies(p, cut, room)
+local function copies(p, cut, room)
   local dp = p.dp or room // (cut.copy * cut.least_dp) * cut.least_dp
   while not p.dp and p.global_batch and dp > 0 and p.global_batch % (dp * (p.micro_batch or 1)) ~= 0 do
     dp = dp - cut.least_dp
@@ -143,7 +146,7 @@ end
 function layouts.gpus_used(p, model, preset, room)
   local most = 0
   for _, cut in ipairs(choices_on(room, p, model, preset)) do
-    local gpus = layouts.copies(p, cut, room) * cut.copy
+    local gpus = copies(p, cut, room) * cut.copy
     if gpus > 0 and room - gpus <= MOST_SPARE * room then return gpus end
     most = math.max(most, gpus)
   end
@@ -192,18 +195,20 @@ end
 
 local function settle_sharding(layout, p, stack)
   local ranks, of_experts = layout.tp * layout.cp * layout.dp, layout.ep * layout.etp
-  layout.zero, layout.prefetch = tonumber(stack.sharding:match("%d")) or 0, p.prefetch
+  layout.zero, layout.prefetch = tonumber((p.sharding or stack.sharding):match("%d")) or 0, p.prefetch or 1
   if layout.zero == 0 and p.shards then refuse("shards= needs sharding=zero1, zero2 or zero3") end
   local shards = layout.zero == 0 and 1 or p.shards or ranks // layout.tp
+  if ranks // layout.tp % shards ~= 0 then refuse("shards=%d must divide dp x cp", shards) end
   -- Experts are sharded among their copies in the same ranks.
-  layout.sharers = { shared = shards,
-    experts = layout.has_experts and layout.zero > 0 and shards * layout.tp // groups.gcd(shards * layout.tp, of_experts) or 1 }
+  local span = layout.has_experts and layout.zero > 0 and shards * layout.tp or 1
+  layout.sharers = { shared = shards, experts = span // groups.gcd(span, of_experts) }
 end
 
 local function settle_experts(layout, p, domain)
-  layout.expert_skew = p.expert_skew
-  layout.expert_domains = layout.ep // groups.gcd(layout.ep, math.max(1, domain // layout.etp))
-  if layout.ep * layout.etp <= domain then layout.expert_domains = 1 end
+  layout.expert_skew = p.expert_skew or 0
+  for _, parts in ipairs(falling(layout.ep, true)) do
+    if parts == layout.ep or layout.ep // parts * layout.etp <= domain then layout.expert_domains = parts end
+  end
   if p.ep_overlap and layout.ep > 1 and layout.zero >= 2 then refuse("ep_overlap needs sharding=none or zero1") end
   layout.ep_overlap = p.ep_overlap == true and layout.ep > 1
 end
@@ -219,12 +224,13 @@ end
 ---Fills in all but the degrees.
 ---@param layout training.Cut with its dp
 ---@param p table the scenario's parameters
----@param setting { model: transformers.Model, preset: table, stack: training.Stack, cluster: Cluster }
+---@param setting training.Setting
 ---@return training.Layout
 function layouts.complete(layout, p, setting)
   local model = setting.model
   layout.virtual_stages = p.virtual_stages or virtual_stages(model, setting.preset, layout.pp)
   layout.micro_batch, layout.precision, layout.balance = p.micro_batch or 1, p.precision, setting.stack.balance
+  layout.fills_front = setting.stack.fills_front
   layout.seq_parallel, layout.has_experts = layout.tp > 1 and p.seq_parallel, model.experts > 1
   settle_batch(layout, p, model)
   settle_stages(layout, p, model)
@@ -240,14 +246,15 @@ local function why_not(p, cut, gpus)
     return ("tp=%d x pp=%d x cp=%d%s does not make up the %d GPUs"):format(cut.tp, cut.pp, cut.cp,
       p.dp and " x dp=" .. p.dp or "", gpus)
   elseif of_stage % (cut.ep * cut.etp) ~= 0 then
-    return ("ep=%d%s must divide the %d GPUs of a stage"):format(cut.ep, cut.etp > 1 and " x etp=" .. cut.etp or "", of_stage)
+    local slices = cut.etp > 1 and " x etp=" .. cut.etp or ""
+    return ("ep=%d%s must divide the %d GPUs of a stage"):format(cut.ep, slices, of_stage)
   end
   return ("shards=%d must divide dp x cp, which is %d"):format(p.shards or 1, of_stage // cut.tp)
 end
 
 ---The first choice of degrees that makes up the GPUs; and if the preset's own had to give way, why.
 ---@param p table the scenario's parameters
----@param setting { model: transformers.Model, preset: table, stack: training.Stack, cluster: Cluster }
+---@param setting training.Setting
 ---@return training.Layout
 ---@return string?
 function layouts.settle(p, setting)

@@ -1,4 +1,5 @@
 -- What each pipeline stage holds in GPU memory, and what to recompute or offload so that it fits.
+local blocks = require "transformer_blocks"
 local pipeline = require "training_pipeline"
 local program = require "training_program"
 
@@ -6,10 +7,11 @@ local memory = {}
 
 local WEIGHT, OPTIMIZER = 2, 12 -- bytes for each parameter: the copy that is computed with; its master and Adam's two
 local RUNTIME = 1.5 * 2 ^ 30 -- CUDA's context, NCCL's buffers and workspaces
+local USABLE = 0.95 -- of the memory, where there is a choice; the rest is a margin for the allocator's fragmentation
 
 ---@class training.Holdings of one rank, at its peak, with nothing recomputed
 ---@field weights { shared: number, experts: number } parameters, before any sharding
----@field largest number the parameters of its largest block
+---@field largest number the most parameters that ZeRO 3 gathers at once
 ---@field layers integer
 ---@field kept number bytes that the layers in flight keep
 ---@field dropped number those of them that selective recomputation drops
@@ -27,9 +29,10 @@ local function holdings(job, stage)
     local in_flight, piece = pipeline.in_flight(layout, stage, chunk), job:piece(job.stages[stage][chunk])
     sum.weights.shared, sum.weights.experts = sum.weights.shared + piece.weights.shared,
       sum.weights.experts + piece.weights.experts
-    for _, entry in pairs(piece.counts) do
+    for _, entry in ipairs(piece.counts) do
       local passes, held = job:passes(entry.block), in_flight * entry.times
-      sum.largest = math.max(sum.largest, passes.weights.shared + passes.weights.experts)
+      sum.largest = math.max(sum.largest,
+        job.stack.gathers_tensors and passes.largest or passes.weights.shared + passes.weights.experts)
       if entry.block.is_layer then
         sum.layers, sum.inputs = sum.layers + entry.times, sum.inputs + held * input
         sum.kept, sum.dropped = sum.kept + held * passes.kept, sum.dropped + held * passes.dropped
@@ -48,7 +51,7 @@ local function activations(layout, held)
   local resident, dropped = 1 - layout.recomputed - layout.offloaded, layout.selective and 1 or 0
   local restored = resident < 1 and held.layer.kept or dropped * held.layer.dropped
   return resident * (held.kept - dropped * held.dropped) + layout.recomputed * held.inputs
-    + math.max(restored + held.layer.working, held.head)
+    + math.max(restored, held.head) + held.layer.working
 end
 
 ---With sharded weights, the block that runs and those that are prefetched are whole, as is the gradient that is being
@@ -56,11 +59,14 @@ end
 local function sizes_of(job, held)
   local layout = job.layout
   local whole, shard = held.weights.shared + held.weights.experts, job:shard_of(held.weights)
-  local function unsharded(blocks) return shard < whole and blocks * held.largest or 0 end
-  local sharded_weights = job.stack.shards_master and 0 or shard
+  local weights, gradients = whole, (layout.gradient_bytes + job.stack.staging_bytes) * whole
+  if layout.zero >= 2 and shard < whole then gradients = layout.gradient_bytes * shard + WEIGHT * held.largest end
+  if layout.zero == 3 and shard < whole then
+    weights = (job.stack.shards_master and 0 or shard) + (1 + layout.prefetch) * held.largest
+  end
   return {
-    weights = WEIGHT * (layout.zero == 3 and shard < whole and sharded_weights + unsharded(1 + layout.prefetch) or whole),
-    gradients = layout.zero >= 2 and layout.gradient_bytes * shard + WEIGHT * unsharded(1) or layout.gradient_bytes * whole,
+    weights = WEIGHT * weights,
+    gradients = gradients,
     optimizer = OPTIMIZER * shard,
     activations = activations(layout, held),
     runtime = RUNTIME,
@@ -78,7 +84,9 @@ end
 
 ---@param sizes table<string, number>
 ---@return number
-function memory.total(sizes) return sizes.weights + sizes.gradients + sizes.optimizer + sizes.activations + sizes.runtime end
+function memory.total(sizes)
+  return sizes.weights + sizes.gradients + sizes.optimizer + sizes.activations + sizes.runtime
+end
 
 local function all_holdings(job)
   local list = {}
@@ -95,19 +103,16 @@ local function fullest_of(job, list)
   return fullest
 end
 
----@param job training.Job
----@return table<string, number> sizes of the stage that holds most
-function memory.fullest(job) return fullest_of(job, all_holdings(job)) end
-
 ---The bytes of a piece's activations that go to the host.
 ---@param job training.Job
 ---@param piece training.Piece
 ---@return number
 function memory.offloaded(job, piece)
   local bytes = 0
-  for _, entry in pairs(piece.counts) do
+  for _, entry in ipairs(piece.counts) do
     local passes = job:passes(entry.block)
-    if entry.block.is_layer then bytes = bytes + entry.times * (passes.kept - (job.layout.selective and passes.dropped or 0)) end
+    local kept = passes.kept - (job.layout.selective and passes.dropped or 0)
+    bytes = bytes + (entry.block.is_layer and entry.times * kept or 0)
   end
   return job.layout.offloaded * bytes
 end
@@ -119,10 +124,33 @@ local function offloadable(job, list)
   if not gpu.host_link or gpu.host_link.protocol == "pcie" then return 0 end
   local rate = math.min(gpu.host_link.rate * gpu.host_link.efficiency, job.cluster.cpu.memory_bandwidth / 2)
   local share = rate / job:passes(layer).kept * job:recall("forward " .. job:key_of(layer), function()
-    return program.kernel_time(program.compile(job, job:piece({ layer }).counts, "forward"))
+    return program.kernel_time(program.compile(job, job:piece { layer }, "forward"))
   end)
   for _, held in ipairs(list) do share = math.min(share, gpu.memory / held.kept) end
   return share
+end
+
+---Whether so much leaves the allocator its margin.
+---@param job training.Job
+---@param sizes table<string, number>
+---@return boolean
+function memory.is_comfortable(job, sizes) return memory.total(sizes) <= USABLE * job.cluster.gpu.memory end
+
+---False, and quickly, if the mean stage's weights and optimizer alone do not fit.
+---@param job training.Job
+---@return boolean
+function memory.could_fit(job)
+  local weights = job:whole().weights
+  local copies = job.layout.zero < 3 and WEIGHT * (weights.shared + weights.experts) or 0
+  return (copies + OPTIMIZER * job:shard_of(weights)) / job.layout.pp < job.cluster.gpu.memory
+end
+
+---@param job training.Job
+---@return string
+function memory.least_gpus_text(job)
+  local states = (2 * WEIGHT + OPTIMIZER) * blocks.parameters(job.model)
+  return ("The weights, gradients and optimizer alone fill %.0f GPUs; give more, or leave more of the layout open")
+    :format(math.ceil(states / (USABLE * job.cluster.gpu.memory - RUNTIME)))
 end
 
 ---Gives up as little as makes the job fit, the cheapest first: gradients in 32 bits, then activations that can be
@@ -131,7 +159,7 @@ end
 ---@return table<string, number> sizes of the stage that holds most
 function memory.economize(job)
   local layout, list = job.layout, all_holdings(job)
-  local function fits() return memory.total(fullest_of(job, list)) <= job.cluster.gpu.memory end
+  local function fits() return memory.is_comfortable(job, fullest_of(job, list)) end
   if not fits() and layout.may_narrow_gradients then layout.gradient_bytes = WEIGHT end
   local layers = 1
   for _, held in ipairs(list) do layers = math.max(layers, held.layers) end

@@ -25,6 +25,7 @@ local passes = {}
 ---@field kept number bytes that the backward pass needs
 ---@field dropped number those of them that selective recomputation makes again
 ---@field working number bytes that are needed only while it runs
+---@field largest number the parameters of its largest operator on this rank
 ---@field weights { shared: number, experts: number } parameters on this rank, before any sharding
 
 local WIDE = 2 -- bytes of an activation, and of its gradient
@@ -49,6 +50,11 @@ function Builder:stream(forward, backward, count)
   self:add("backward", { kernels = { self.kit:streaming(backward, count) } })
 end
 
+function Builder:eager(forward, backward, count)
+  self:add("forward", { kernels = { self.kit:eager(forward, count) } })
+  self:add("backward", { kernels = { self.kit:eager(backward, 2 * count) } })
+end
+
 ---A product in tp chunks round a ring: all but one chunk run while the next is gathered, or the last is scattered.
 function Builder:chunked(way, product, traffic)
   local overlap = self.stack.tp_overlap
@@ -59,7 +65,8 @@ function Builder:chunked(way, product, traffic)
   self:add(way, { kernels = { product }, share = 1 - beside })
 end
 
-function Builder:keep(bytes, is_made_again)
+function Builder:keep(fused_bytes, is_made_again)
+  local bytes = fused_bytes * self.stack.activation_factor
   self.passes.kept = self.passes.kept + bytes
   self.passes.dropped = self.passes.dropped + (is_made_again and bytes or 0)
 end
@@ -73,9 +80,10 @@ end
 
 local rules = {}
 
+---The table's gradient is made whole, as zeros and the rows that were used, and then added to the sum.
 function rules.lookup(self, operator)
-  local size = WIDE * self.tokens * operator.width
-  self:stream(2 * size, 3 * size)
+  local size, entries = WIDE * self.tokens * operator.width, self.model.vocab * operator.width / self.layout.tp
+  self:eager(2 * size, 3 * size + 2 * (WIDE + self.layout.gradient_bytes) * entries, 2)
   if self.layout.tp > 1 then self:add("forward", { calls = { call("tensor", "all_reduce", size) } }) end
 end
 
@@ -100,12 +108,15 @@ function rules.activation(self, operator)
   local inputs, outputs = self:elements(operator.inputs, operator, true), self:elements(operator.width, operator, true)
   self:stream(WIDE * (inputs + outputs), WIDE * (2 * inputs + outputs))
   self:keep(WIDE * inputs)
+  if not self.model.clamped then return end
+  self:eager(kernels.unfused.clamp * inputs / 3, kernels.unfused.clamp * inputs * 2 / 3, 3)
+  self:keep(WIDE * inputs, true)
 end
 
 function rules.loss(self, operator)
   local size = self.stack.logit_bytes * self:elements(operator.width, operator, true)
-  self:stream(2 * size, 2 * size, 4)
-  self:keep(size)
+  self:eager(2 * size, 2 * size, 3)
+  self.passes.kept = self.passes.kept + size
 end
 
 function rules.route(self, operator)
@@ -125,7 +136,8 @@ function rules.attention(self, operator)
   for way, tensors in pairs { forward = 1, backward = 2 } do
     local list = (fused and kit.fused_attention or kit.plain_attention)(kit, shape, self.wide, way == "backward")
     if cp > 1 then
-      self:add(way, { kernels = list, share = 1 - 1 / cp, calls = { call("context", "sendrecv", tensors * keys, cp - 1) } })
+      local ring = call("context", "sendrecv", tensors * keys, cp - 1)
+      self:add(way, { kernels = list, share = 1 - 1 / cp, calls = { ring } })
       self:add(way, { kernels = { kit:streaming(4 * (cp - 1) * outputs, 2 * (cp - 1)) } })
     end
     self:add(way, { kernels = list, share = 1 / cp })
@@ -145,13 +157,14 @@ function Builder:products(operator, precision)
   local rows = operator.routed and self.routed / batch or split and self.tokens or self:elements(1, operator)
   local product = operator.routed and kit.grouped_product or kit.product
   local fused = self.stack.fused_accumulation and layout.zero < 2
+  local added = fused and layout.gradient_bytes or nil
   if not fused and (layout.microbatches > 1 or layout.zero >= 2 or layout.gradient_bytes > WIDE) then
     local sum = layout.zero >= 2 and WIDE or 2 * layout.gradient_bytes
     self:add("backward", { kernels = { kit:streaming((WIDE + sum) * batch * inputs * outputs) } })
   end
   return product(kit, { m = rows, n = outputs, k = inputs, batch = batch }, precision),
     product(kit, { m = rows, n = inputs, k = outputs, batch = batch }, precision),
-    product(kit, { m = outputs, n = inputs, k = rows, batch = batch }, precision, fused and layout.gradient_bytes or nil)
+    product(kit, { m = outputs, n = inputs, k = rows, batch = batch }, precision, added)
 end
 
 ---As in Megatron (arXiv:2205.05198). A layer that is cut by columns gathers its input again for the weights'
@@ -161,6 +174,7 @@ function Builder:tensor_parallel(operator, precision, forward, to_input, to_weig
   local elements = self.tokens * (by_columns and operator.inputs or operator.width)
   local gather = call("tensor", "all_gather", kernels.bytes[precision] * elements)
   local sum = call("tensor", self.layout.seq_parallel and "reduce_scatter" or "all_reduce", WIDE * elements)
+  self.passes.working = math.max(self.passes.working, gather.size + sum.size)
   if not self.layout.seq_parallel then
     self:add("forward", { kernels = { forward } })
     self:add("backward", { kernels = { to_input } })
@@ -190,8 +204,10 @@ function rules.linear(self, operator)
   end
   local cast = CAST_TRAFFIC[precision]
   if cast then self:stream(cast * inputs, cast * outputs) end
-  -- Only a product of one matrix adds its bias itself.
-  if self.model.biases and operator.routed then self:stream(2 * WIDE * outputs, WIDE * outputs) end
+  if self.model.biases and operator.routed and operator.split == "rows" then
+    local bytes = kernels.unfused.expert_bias * outputs
+    self:eager(bytes / 3, bytes * 2 / 3, 2 * forward.batch)
+  end
   self:keep(kernels.bytes[precision] * inputs, self.after_selected)
 end
 
@@ -202,7 +218,9 @@ function Builder:exchange(bytes)
   local size = bytes * self.tokens / layout.tp * model.hidden * self.busiest
   if self.stack.dispatch == "nccl" then return { call("experts", "all_to_all", size * model.top_k) } end
   local share = model.expert_groups and model.top_groups / model.expert_groups or 1
-  local function hit(parts) return extremes.parts_hit(model.experts * share, model.top_k, math.max(1, parts * share)) end
+  local function hit(parts)
+    return extremes.parts_hit(model.experts * share, model.top_k, math.max(1, parts * share))
+  end
   return { call("expert_rail", "all_to_all", size * hit(layout.expert_domains)),
     call("expert_domain", "all_to_all", size * hit(layout.ep)) }
 end
@@ -261,7 +279,8 @@ function passes.of(job, block)
   local routed = tokens / layout.tp * model.top_k * layout.etp
   local self = setmetatable({ model = model, layout = layout, stack = job.stack, kit = job.kit, tokens = tokens,
     wide = layout.precision == "fp16" and "fp16" or "bf16", busiest = busiest(model, layout, routed),
-    passes = { forward = {}, backward = {}, kept = 0, dropped = 0, working = 0, weights = { shared = 0, experts = 0 } },
+    passes = { forward = {}, backward = {}, kept = 0, dropped = 0, working = 0, largest = 0,
+      weights = { shared = 0, experts = 0 } },
   }, Builder)
   self.routed = routed * self.busiest
   local weights = self.passes.weights
@@ -270,11 +289,10 @@ function passes.of(job, block)
     rules[operator.kind](self, operator)
     self.after_selected = self.selected and job.stack.fused_attention
     local count = blocks.weights(model, operator)
-    if operator.routed then
-      weights.experts = weights.experts + count * model.experts / (layout.ep * layout.etp)
-    else
-      weights.shared = weights.shared + count / ((operator.split or operator.kind == "lookup") and layout.tp or 1)
-    end
+    local kind = operator.routed and "experts" or "shared"
+    count = operator.routed and count * model.experts / (layout.ep * layout.etp)
+      or count / ((operator.split or operator.kind == "lookup") and layout.tp or 1)
+    weights[kind], self.passes.largest = weights[kind] + count, math.max(self.passes.largest, count)
   end
   return self.passes
 end

@@ -7,16 +7,18 @@ local pipeline = {}
 local EMBEDDING_LOAD = 0.01 -- in layers: little, but enough for its chunk to be spared next after the head's
 local WIDE_SLOWNESS = 1.6 -- of the head's products, in 16 bits, beside layers in 8 or 4
 
----Gives each layer to the chunk that has least to do, and among those to the stage that has.
-local function deal(counts, loads, layers, pp)
-  local of_stage = {}
+---Gives each layer to the chunk that has least to do, and among those to the stage that has. Of equals the last gets
+---it, which has the fewest microbatches in flight, unless the stack fills the pipeline from its front.
+local function deal(counts, loads, layers, layout)
+  local of_stage, pp = {}, layout.pp
+  local first, last, step = #loads, 0, -1
+  if layout.fills_front then first, last, step = 0, #loads, 1 end
   for place = 0, #loads do of_stage[place % pp] = (of_stage[place % pp] or 0) + loads[place] end
   for _ = 1, layers do
-    local least = #loads
-    for place = #loads - 1, 0, -1 do
-      if loads[place] < loads[least] or loads[place] == loads[least] and of_stage[place % pp] < of_stage[least % pp] then
-        least = place
-      end
+    local least = first
+    for place = first, last, step do
+      local breaks_tie = loads[place] == loads[least] and of_stage[place % pp] < of_stage[least % pp]
+      if loads[place] < loads[least] or breaks_tie then least = place end
     end
     counts[least], loads[least], of_stage[least % pp] = counts[least] + 1, loads[least] + 1, of_stage[least % pp] + 1
   end
@@ -28,14 +30,14 @@ local function layer_counts(model, layout, list)
   local even = not (layout.balance or layout.first_layers or layout.last_layers) and model.layers % (last + 1) == 0
   for place = 0, last do counts[place], loads[place] = even and model.layers // (last + 1) or 0, 0 end
   if even then return counts end
-  loads[0] = EMBEDDING_LOAD
+  loads[0] = layout.fills_front and 0 or EMBEDDING_LOAD
   loads[last] = blocks.token_flops(model, { list[#list] }) / blocks.token_flops(model, { list[#list - 1] })
     * (layout.precision:find("16") and 1 or WIDE_SLOWNESS)
   local left = model.layers
   for place, given in pairs { [0] = layout.first_layers, [last] = layout.last_layers } do
     counts[place], loads[place], left = given, math.huge, left - given
   end
-  deal(counts, loads, left, layout.pp)
+  deal(counts, loads, left, layout)
   return counts
 end
 
@@ -59,10 +61,26 @@ end
 ---@param layout training.Layout
 ---@param stage integer
 ---@return integer
-function pipeline.warm_up(layout, stage)
+local function warm_up(layout, stage)
   local later, chunks = layout.pp - stage - 1, layout.virtual_stages
   local passes = (chunks > 1 or layout.ep_overlap) and 2 * later + (chunks - 1) * layout.pp or later
   return math.min(passes + (layout.ep_overlap and 1 or 0), layout.microbatches * chunks)
+end
+
+---An iterator over what a stage runs, in order: the number of a forward pass, of a backward one, or of both.
+---@param layout training.Layout
+---@param stage integer
+---@return fun(): (integer|false|nil), (integer|false|nil)
+function pipeline.turns(layout, stage)
+  local passes, ahead = layout.microbatches * layout.virtual_stages, warm_up(layout, stage)
+  local forward, backward, together = 0, 0, layout.ep_overlap
+  return function()
+    local goes_forth = forward < passes and forward - backward <= ahead
+    local goes_back = backward < passes and (not goes_forth or together and forward - backward == ahead)
+    if not (goes_forth or goes_back) then return nil end
+    forward, backward = forward + (goes_forth and 1 or 0), backward + (goes_back and 1 or 0)
+    return goes_forth and forward - 1, goes_back and backward - 1
+  end
 end
 
 ---The microbatches of a chunk whose activations a stage holds when it holds most.
@@ -72,7 +90,7 @@ end
 ---@return integer
 function pipeline.in_flight(layout, stage, chunk)
   local pp, round = layout.pp, layout.pp * layout.virtual_stages
-  local passes = math.min(pipeline.warm_up(layout, stage) + 1, layout.microbatches * layout.virtual_stages)
+  local passes = math.min(warm_up(layout, stage) + 1, layout.microbatches * layout.virtual_stages)
   return passes // round * pp + math.max(0, math.min(pp, passes % round - chunk * pp))
 end
 

@@ -19,6 +19,7 @@ local program = {}
 local PHASES = { tensor = "tensor", context = "context" } -- any other group is of experts
 
 -- Pairs are merged where one side is so many times as long as the other, since the sums then end as the pairs would.
+-- That fails beside other traffic.
 local CLEAR_LEAD = 1.3
 
 local function add_kernels(list, task, times)
@@ -37,7 +38,7 @@ Compiler.__index = Compiler
 function Compiler:add_calls(sums, task, times)
   for _, call in ipairs(task.calls) do
     if self.job.mesh.shapes[call.group].count > 1 then
-      local key = call.group .. call.op .. (self.job.by_layer and call.size or "")
+      local key = call.group .. call.op .. (self.is_exact and call.size or "")
       local sum = sums[key] or { group = call.group, op = call.op, bytes = 0, count = 0 }
       sums[key], sum.bytes, sum.count = sum, sum.bytes + call.size * call.count * times, sum.count + call.count * times
       self.calls = self.calls + call.count * times
@@ -57,7 +58,7 @@ end
 
 function Compiler:pair_for(task)
   local job, key = self.job, #self.pairs + 1
-  if not job.by_layer then
+  if not self.is_exact then
     local call = task.calls[1]
     local lead = job.cluster:sequence(add_kernels({}, task, 1)):time() / (call.count * job:traffic_time(call))
     key = lead > CLEAR_LEAD and "hidden " .. call.group or lead < 1 / CLEAR_LEAD and "bound " .. call.group or key
@@ -83,21 +84,23 @@ function Compiler:add(task, times)
 end
 
 ---A backward pass first runs again what the layers have not kept.
-function Compiler:add_block(block, way, times)
-  local layout, passes = self.job.layout, self.job:passes(block)
+function Compiler:add_block(block, way, times, economy)
+  local passes = self.job:passes(block)
   for _, task in ipairs(passes[way]) do self:add(task, times) end
   for _, task in ipairs(way == "backward" and block.is_layer and passes.forward or {}) do
-    self:add(task, times * (layout.selective and task.selected and 1 or layout.recomputed))
+    self:add(task, times * (economy.selective and task.selected and 1 or economy.recomputed))
   end
 end
 
 ---@param job training.Job
----@param counts table<string, { block: blocks.Block, times: integer }> by the blocks' names
+---@param piece { counts: { block: blocks.Block, times: integer }[], is_exact: boolean? }
 ---@param way "forward"|"backward"
+---@param economy { selective: boolean, recomputed: number }? the layout's unless given
 ---@return training.Program
-function program.compile(job, counts, way)
-  local self = setmetatable({ job = job, pairs = {}, alone = {}, kernels = {}, experts = {}, calls = 0 }, Compiler)
-  for _, entry in pairs(counts) do self:add_block(entry.block, way, entry.times) end
+function program.compile(job, piece, way, economy)
+  local self = setmetatable({ job = job, is_exact = piece.is_exact, pairs = {}, alone = {}, kernels = {}, experts = {},
+    calls = 0 }, Compiler)
+  for _, entry in ipairs(piece.counts) do self:add_block(entry.block, way, entry.times, economy or job.layout) end
   -- The framework takes as long to call a collective as a kernel.
   self.kernels[#self.kernels + 1] = { count = self.calls, host = job.stack.launch_time }
   local cluster, compiled = job.cluster, { overlapped = {}, exposed = {} }
@@ -111,6 +114,20 @@ function program.compile(job, counts, way)
     if is_apart then compiled[name] = as_calls(sums) else table.insert(compiled.exposed, as_calls(sums)) end
   end
   return compiled
+end
+
+---Two passes side by side: the all-to-alls of each run beside the other's kernels, as in Megatron's combined 1F1B and
+---in DualPipe (arXiv:2412.19437).
+---@param forward training.Program
+---@param backward training.Program
+---@return { kernels: Sequence?, calls: training.Calls? }[]
+function program.interleave(forward, backward)
+  return {
+    { kernels = forward.kernels, calls = backward.dispatch },
+    { kernels = backward.experts, calls = forward.dispatch },
+    { kernels = forward.experts, calls = backward.combine },
+    { kernels = backward.kernels, calls = forward.combine },
+  }
 end
 
 ---How long all its kernels take alone.

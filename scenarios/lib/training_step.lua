@@ -1,6 +1,7 @@
 -- One rank's part in a training step. The host queues everything; the streams and their events keep the order.
 local memory = require "training_memory"
 local pipeline = require "training_pipeline"
+local program = require "training_program"
 local sync = require "training_sync"
 
 local Step = {}
@@ -71,27 +72,23 @@ function Step:run_beside(kernels, calls)
   self:await(traffic, calls and calls.phase)
 end
 
-function Step:run_own_traffic(program)
-  for _, pair in ipairs(program.overlapped) do self:run_beside(pair.kernels, pair.calls) end
-  for _, calls in ipairs(program.exposed) do self:run_beside(nil, calls) end
+function Step:run_own_traffic(compiled)
+  for _, pair in ipairs(compiled.overlapped) do self:run_beside(pair.kernels, pair.calls) end
+  for _, calls in ipairs(compiled.exposed) do self:run_beside(nil, calls) end
 end
 
-function Step:run_program(program)
-  self:run_beside(program.kernels)
-  self:run_own_traffic(program)
-  if not program.experts then return end
-  self:run_beside(nil, program.dispatch)
-  self:run_beside(program.experts)
-  self:run_beside(nil, program.combine)
+function Step:run_program(compiled)
+  self:run_beside(compiled.kernels)
+  self:run_own_traffic(compiled)
+  if not compiled.experts then return end
+  self:run_beside(nil, compiled.dispatch)
+  self:run_beside(compiled.experts)
+  self:run_beside(nil, compiled.combine)
 end
 
----Each pass's all-to-alls run beside the other's kernels, as in Megatron's combined 1F1B and in DualPipe.
 function Step:run_programs(forward, backward)
-  self:run_beside(forward.kernels, backward.dispatch)
   self:run_own_traffic(forward)
-  self:run_beside(backward.experts, forward.dispatch)
-  self:run_beside(forward.experts, backward.combine)
-  self:run_beside(backward.kernels, forward.combine)
+  for _, pair in ipairs(program.interleave(forward, backward)) do self:run_beside(pair.kernels, pair.calls) end
   self:run_own_traffic(backward)
 end
 
@@ -188,7 +185,9 @@ function Step:gather_weights()
   self:await(self:sync(sync.gather(job, self.chunks), 1 - overlap), "data")
   for chunk = 0, overlap > 0 and self.layout.virtual_stages - 1 or -1 do
     self.fetched[chunk] = {}
-    for i, piece in ipairs(self.chunks[chunk].buckets) do self.fetched[chunk][i] = self:sync(sync.gather(job, piece), overlap) end
+    for i, piece in ipairs(self.chunks[chunk].buckets) do
+      self.fetched[chunk][i] = self:sync(sync.gather(job, piece), overlap)
+    end
   end
 end
 
@@ -200,7 +199,7 @@ function Step:update()
     gpu:phase("pipeline")
     if job.model.tied and (self.stage == 0 or self.stage == layout.pp - 1) then
       gpu:all_reduce(self.pipeline:pick { 0, layout.pp - 1 },
-        job.stack.reduced_bytes * job:shard_of(job:passes(job.blocks[1]).weights))
+        job.stack.reduced_bytes * job:passes(job.blocks[1]).weights.shared)
     end
     gpu:all_reduce(self.pipeline, 4) -- the gradient's norm
   end
@@ -216,15 +215,13 @@ local step = {}
 function step.run(rank, job, steps)
   local self, layout = new(rank, job), job.layout
   for purpose, size in pairs(self.chunks.memory) do rank:allocate(size, purpose) end
-  local passes, ahead = layout.microbatches * layout.virtual_stages, pipeline.warm_up(layout, self.stage)
   for _ = 1, steps do
     if layout.dp * layout.cp > 1 and (layout.zero == 1 or layout.zero == 2) then self:gather_weights() end
-    for n = 0, passes + ahead - 1 do
-      if layout.ep_overlap and n >= ahead and n < passes then
-        self:run_passes_together(n, n - ahead)
+    for forward, backward in pipeline.turns(layout, self.stage) do
+      if forward and backward then
+        self:run_passes_together(forward, backward)
       else
-        if n < passes then self:run_pass(n, FORWARD) end
-        if n >= ahead then self:run_pass(n - ahead, BACKWARD) end
+        self:run_pass(forward or backward, forward and FORWARD or BACKWARD)
       end
     end
     self:update()

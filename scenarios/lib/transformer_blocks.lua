@@ -147,7 +147,8 @@ end
 ---@return number
 function blocks.token_flops(model, list)
   return 2 * sum_over(list, function(operator)
-    if operator.kind == "linear" then return operator.inputs * operator.width * (operator.routed and model.top_k or 1) end
+    local times = operator.routed and model.top_k or 1
+    if operator.kind == "linear" then return times * operator.inputs * operator.width end
     if operator.kind ~= "attention" then return 0 end
     local keys = math.min(model.seq, 2 * (operator.window or model.seq))
     return keys * (model.heads * model.head_size + operator.width)

@@ -29,6 +29,7 @@ local config = {}
 ---@field window integer? in tokens; only where some layer slides, over less than the context
 ---@field full_every integer? with a window, every nth layer has full attention; nil if none has
 ---@field qk_norm true? queries and keys are normalised
+---@field clamped true? the inputs of the MLP's gate are held within limits
 ---@field biases true? the linear layers have them, those of the MLP included
 ---@field mtp_layers integer? for multi-token prediction
 
@@ -113,6 +114,7 @@ local function by_pattern(file, layer) return layer % file:required("sliding_win
 ---@field expert_width string? the key of a routed expert's width; nil if it has no experts
 ---@field mlp "2mat"?
 ---@field latent true?
+---@field clamped true?
 ---@field qk_norm (true|string)? always, or by this key
 ---@field biases (true|string)? always, or by this key
 
@@ -148,7 +150,7 @@ local families = {
   deepseek_v2 = deepseek(2048, { n_shared_experts = 2, topk_method = "greedy" }),
   deepseek_v3 = deepseek_v3,
   kimi_k2 = deepseek_v3,
-  gpt_oss = { context = 131072, slides = odd, expert_width = "intermediate_size", biases = true,
+  gpt_oss = { context = 131072, slides = odd, expert_width = "intermediate_size", biases = true, clamped = true,
     defaults = { num_key_value_heads = 8, head_dim = 64, sliding_window = 128 } },
   glm4_moe = { context = 131072, expert_width = "moe_intermediate_size", qk_norm = "use_qk_norm",
     names = deepseek_names,
@@ -313,6 +315,7 @@ function config.read(path)
     context = file:optional("max_position_embeddings", MOST_TOKENS) or family.context,
     tied = file:flag("tie_word_embeddings") or false,
     mlp = family.mlp or "swiglu",
+    clamped = family.clamped,
     qk_norm = has(family.qk_norm),
     biases = has(family.biases) or family.defaults.no_bias and not file:flag("no_bias") or nil,
     mtp_layers = file:unless_zero("num_nextn_predict_layers", MOST_LAYERS),

@@ -50,6 +50,6 @@ return {
   ["kimi-k2"] = deepseek { heads = 64, vocab = 163840, experts = 384, dense_layers = 1, global_batch = 16384,
     layout = { pp = 16, ep = 16, dp = 128 } },
   ["gpt-oss-120b"] = { layers = 36, hidden = 2880, ffn = 2880, heads = 64, kv_heads = 8, head_size = 64, mlp = "swiglu",
-    seq = 4096, vocab = 201088, experts = 128, top_k = 4, window = 128, full_every = 2, biases = true,
+    seq = 4096, vocab = 201088, experts = 128, top_k = 4, window = 128, full_every = 2, biases = true, clamped = true,
     global_batch = 1280, layout = { pp = 4, ep = 8, dp = 16 } },
 }

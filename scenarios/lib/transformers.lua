@@ -33,6 +33,7 @@ local transformers = {}
 ---@field full_every integer? every nth layer has no window
 ---@field qk_norm boolean?
 ---@field biases boolean?
+---@field clamped boolean? whether the inputs of the gate are held within limits
 ---@field mtp_layers integer? that predict further tokens, in training alone
 ---@field global_batch integer? sequences in a step
 

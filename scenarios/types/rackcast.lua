@@ -11,7 +11,7 @@
 ---@class Parameter
 ---@field [1] any its default, or nil
 ---@field [2] string? its help
----@field type (Dimension|"text"|"flag"|"shape")?
+---@field type (Dimension|"text"|"flag"|"shape"|"file")?
 ---@field choices string[]?
 ---@field min Quantity?
 ---@field max Quantity?
@@ -23,6 +23,8 @@
 ---@field platform string? to use unless platform= is given
 ---@field suggest (table|fun(p: table): table)? values for the platform's parameters
 ---@field ranks (fun(p: table, room: integer): integer)? how many of the ranks that there is room for the job takes
+---@field layouts (fun(p: table, cluster: Cluster, room: integer?): table[]?)? parameters for a search to try
+---@field fitted boolean? whether its kernels' speeds were fitted to measured runs
 ---@field setup (fun(p: table, cluster: Cluster): any)? runs once before the ranks, and returns `shared`
 ---@field replica (fun(id: integer, p: table, shared: any): integer)? the copy of the program that a rank is in
 ---@field lockstep (fun(p: table, shared: any): integer)? ranks in a row that do the same at the same time
@@ -41,6 +43,7 @@
 ---@field precision Precision?
 ---@field count integer? that many in a row
 ---@field power Quantity? 1 at the GPU's busy power, 0 at idle
+---@field host Quantity? that the framework adds to each launch
 
 ---@class Gemm
 ---@field m number
@@ -51,6 +54,10 @@
 ---@field efficiency Quantity?
 ---@field count integer?
 ---@field power Quantity?
+---@field host Quantity?
+
+---@class Sequence kernels and products that are queued as one operation
+---@field time fun(self: Sequence): number, number alone on the GPU, and to launch them on the host
 
 ---@class CopyOptions
 ---@field pageable boolean?
@@ -100,6 +107,7 @@
 ---@class Queue
 ---@field kernel fun(self: Queue, work: Kernel|Quantity): Request
 ---@field gemm fun(self: Queue, product: Gemm): Request
+---@field kernels fun(self: Queue, sequence: Sequence): Request
 ---@field copy fun(self: Queue, direction: "h2d"|"d2h"|"d2d"|"peer", size: Quantity, options: CopyOptions?): Request
 ---@field after fun(self: Queue, ...: Request): Request holds the stream back until they have completed
 ---@field event fun(self: Queue): Request for all that is queued so far
@@ -145,6 +153,7 @@
 ---@field free fun(self: Rank, size: Quantity)
 ---@field kernel_time fun(self: Rank, work: Kernel): number
 ---@field gemm_time fun(self: Rank, product: Gemm): number
+---@field sequence fun(self: Rank, list: (Kernel|Gemm)[]): Sequence
 ---@field isend fun(self: Rank, peer: integer, size: Quantity, options: MessageOptions?): Request
 ---@field irecv fun(self: Rank, peer: integer|"any", size: Quantity?, options: MessageOptions?): Request
 ---@field iput fun(self: Rank, peer: integer, size: Quantity, options: MessageOptions?): Request
@@ -169,6 +178,7 @@
 ---@field pick fun(self: Group, positions: integer[]): Group
 ---@field on_node fun(self: Group): Group
 ---@field duplicate fun(self: Group, name: string): Group the same ranks on another communicator
+---@field estimate fun(self: Group, op: string, size: Quantity, options: CollectiveOptions?): number its time, idle
 ---@field cartesian fun(self: Group, sides: integer|integer[], options: GridOptions?): Grid
 ---@field all_reduce Collective
 ---@field all_gather Collective
@@ -213,6 +223,7 @@
 ---@field ranks integer
 ---@field nodes integer
 ---@field ranks_per_node integer
+---@field ranks_per_domain integer of NVLink, or of a node without it
 ---@field world Group
 ---@field gpu Figures|false rank 0's
 ---@field cpu Figures
@@ -230,6 +241,7 @@
 ---@field fabric_between fun(self: Cluster, from: integer, to: integer, options: { via: string? }?): string?
 ---@field kernel_time fun(self: Cluster, work: Kernel): number
 ---@field gemm_time fun(self: Cluster, product: Gemm): number
+---@field sequence fun(self: Cluster, list: (Kernel|Gemm)[]): Sequence
 ---@field random fun(self: Cluster, name: string): Random
 ---@field cannot_run fun(self: Cluster, reason: string) ends the run with exit 1
 
@@ -253,8 +265,15 @@
 ---@field parse fun(text: string, type: Dimension?): number
 ---@field format fun(value: number, type: Dimension): string
 
+---@class Files each reads only a path that the user gave to a parameter of type "file"
+---@field text fun(path: string): string without a byte-order mark, and with "\n" for line ends
+---@field json fun(path: string, null: any?): any whole numbers are integers; `null` stands for JSON's, nil unless given
+
 ---@type fun(definition: Scenario): Scenario
 scenario = nil
 
 ---@type Units
 units = nil
+
+---@type Files
+files = nil

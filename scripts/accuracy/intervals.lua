@@ -1,12 +1,12 @@
 -- Fits the widths of the intervals to errors on published measurements, writes them to models/results/doubts.c, and
 -- prints a Markdown table of how they hold on each cluster when it is left out. Exit 1 unless they hold 85 to 95 %.
 --
---   lua5.4 scripts/accuracy/intervals.lua BUILD_FOLDER DATA_FOLDER
+--   lua5.4 scripts/accuracy/intervals.lua BUILD_FOLDER DATA_FOLDER TRAINING_ERRORS
 --
+-- TRAINING_ERRORS is the file that training.lua --left-out writes.
 -- Each end of the interval is a quantile regression on the doubts.
 package.path = arg[0]:gsub("[^/]*$", "?.lua")
 local harness, clusters, splits = require("harness"), require("clusters"), require("splits")
-local training_runs = require("training_runs")
 
 local TAIL = 0.04 -- of the fitted rows, beyond each end; under 5 %, as a new cluster falls outside more often
 local PRIOR = 0.02 -- draws a width that few rows bear on to the common one
@@ -146,7 +146,7 @@ local function write_widths(faster, slower)
     table.concat(lines), "};\n")
 end
 
-local stock, calibrated, programs = {}, {}, {}
+local stock, calibrated, programs = {}, {}, { program = {}, fitted_program = {} }
 for _, list in ipairs({ clusters.collectives, clusters.others }) do
   for _, known in ipairs(list) do add_rows(stock, known.cluster or known[1], clusters.predict(known)) end
 end
@@ -157,11 +157,16 @@ for _, list in ipairs({ splits.reported, splits.further }) do
     add_rows(calibrated, clusters.named(split[1]).cluster or split[1], rows)
   end
 end
-for _, run in ipairs(training_runs.predict()) do add_rows(programs, run.cluster, { run }) end
+for line in io.lines((assert(arg[3], "give the file that training.lua --left-out has written"))) do
+  local cluster, doubt, amount, miss = line:match("(%S+) (%S+) (%S+) (%S+)")
+  local row = { miss = tonumber(miss), doubts = { [doubt] = tonumber(amount) }, interval = {} }
+  add_rows(programs[doubt], cluster, { row })
+end
 
 local widths, kept = { [FASTER] = {}, [SLOWER] = {} }, true
 print("| predictions | rows | held | clusters with 80 % held | median width |\n|---|--:|--:|--:|--:|")
-for _, kind in ipairs({ { "uncalibrated", stock }, { "calibrated", calibrated }, { "training steps", programs } }) do
+for _, kind in ipairs({ { "uncalibrated", stock }, { "calibrated", calibrated },
+  { "training steps", programs.fitted_program }, { "the same with the wrong software", programs.program } }) do
   for side, all in pairs(widths) do
     for name, width in pairs(fit_and_try(kind[2], side)) do all[name] = width end
   end

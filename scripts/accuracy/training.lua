@@ -1,159 +1,154 @@
--- Holds `train` against published runs, and prints a Markdown table. Exit 1 if a limit is missed.
+-- Holds `train` against published runs, and prints Markdown. Exit 1 if a limit is missed.
 --
---   lua5.4 scripts/accuracy/training.lua BUILD_FOLDER DATA_FOLDER [--left-out]
+--   lua5.4 scripts/accuracy/training.lua BUILD_FOLDER DATA_FOLDER [--left-out FILE]
 --
--- With --left-out it also fits each stack's constants: to all its runs, and to all but those of each model in turn.
+-- With --left-out it also fits each stack's constants: to all its runs, and to all but those of each model and of each
+-- machine in turn. FILE gets the errors of the runs that were left out, for intervals.lua.
 package.path = arg[0]:gsub("[^/]*$", "?.lua")
-local harness = require("harness")
-local with_fits = arg[3] == "--left-out"
+local harness, training_fit, training_runs = require("harness"), require("training_fit"), require("training_runs")
 
--- A constant's first value, from which the fit is held back only a little, and its bounds.
-local constants = {
-  gemm_speed = { 1, 0.5, 1.3 }, fp8_speed = { 1, 0.5, 1.5 }, attention_speed = { 0.7, 0.2, 1 },
-  elementwise_speed = { 0.7, 0.2, 1 }, tp_overlap = { 0.7, 0.05, 0.98 },
-  shard_rate = { 20e9, 1e9, 200e9, unit = "B/s" },
-  dp_overlap = { 0.7, 0.05, 0.98 }, gpu_spread = { 0.015, 0.001, 0.1 },
-}
-local stacks = {
-  { name = "megatron-2022", "gemm_speed", "elementwise_speed", "shard_rate" },
-  { name = "nemo", "gemm_speed", "fp8_speed", "attention_speed", "tp_overlap", "dp_overlap", "gpu_spread" },
-  { name = "pytorch", "gemm_speed", "attention_speed", "elementwise_speed" },
-}
-local sets = {
-  { "Megatron on A100 (arXiv:2205.05198)", "training/korthikanti_calculon.csv", "megatron-2022", limit = 3.6 },
-  { "Megatron and ZeRO-3 on A100 (arXiv:2104.04473)", "training/megatron_sc21_strong.csv", "megatron-2022",
-    limit = 12 },
-  { "NeMo on H100, bf16 (NVIDIA/dgxc-benchmarking)", "training/dgxc_h100.csv", "nemo", limit = 3, precision = "bf16" },
-  { "the same, fp8", "training/dgxc_h100.csv", "nemo", limit = 6, precision = "fp8" },
-  { "eager PyTorch on one H100", "gpu/h100_train.csv", "pytorch", limit = 3 },
-  { "MLPerf 4.0 GPT-3 on H100, fp8", "training/mlperf_v40_gpt3.csv", "nemo" },
-}
-local known = dofile(harness.root .. "/scenarios/lib/training_stacks.lua").known
-local COLUMNS = "layers hidden ffn heads kv_heads mlp seq vocab global_batch micro_batch tp pp cp dp virtual_stages "
-  .. "seq_parallel recompute sharding precision"
-local PRIOR, NUDGE = 0.08, 0.03
+local MEMORY_LIMIT, CHOICE_LIMIT, POWER_LIMIT = 12, 10, 10 -- percent
+local CLEAR_LEAD = 1.1 -- of one machine over another, for the order to count
 
-local function run_of(row, set)
-  local platform = row.gpu and row.gpu:match("^A100") and "dgx-a100" or "dgx-h100"
-  local words = { "stack=" .. set[3], "platform=" .. platform }
-  if row.batch then row.global_batch, row.micro_batch, row.dp = row.batch, row.batch, 1 end
-  for name in COLUMNS:gmatch("%S+") do words[#words + 1] = row[name] and name .. "=" .. row[name] end
-  return { words = table.concat(words, " "), seconds = tonumber(row.step_s) or row.step_ms / 1e3, set = set,
-    model = row.model and row.model:match("%d+") .. row.model:match("%d*%.?%d+[bBT]") or row.hidden, note = row.note }
-end
+local sets, kept = training_runs.sets, true
 
--- Starts a run, and returns a function that waits for its figure.
-local function start(words, values, key)
-  for name, value in pairs(values) do
-    words = ("%s %s=%.6g%s"):format(words, name, value, constants[name].unit or "")
-  end
-  local command = ("%s run train %s --json | jq -e '%s'"):format(harness.rackcast, words, key or ".time_s")
-  local pipe = assert(io.popen(command))
-  return function()
-    local figure = pipe:read("n")
-    assert(pipe:close() and figure, words)
-    return figure
+local function set_of(path)
+  for _, set in ipairs(sets) do
+    if set[2] == "training/" .. path then return set end
   end
 end
 
-local function simulate(words, values, key) return start(words, values, key)() end
+local function percent(miss) return 100 * math.abs(math.exp(miss) - 1) end
 
-local function miss(run, values) return math.log(simulate(run.words, values) / run.seconds) end
-
-local function linearize(stack, runs, values)
-  for _, run in ipairs(runs) do
-    local nudged_times = {}
-    for _, name in ipairs(stack) do
-      local nudged = {}
-      for key, value in pairs(values) do nudged[key] = key == name and value * math.exp(-NUDGE) or value end
-      nudged_times[name] = start(run.words, nudged)
-    end
-    run.miss, run.slopes = miss(run, values), {}
-    for name, time in pairs(nudged_times) do run.slopes[name] = (run.miss - math.log(time() / run.seconds)) / NUDGE end
-  end
-end
-
--- Least squares on the linearized runs, one constant at a time, within its bounds. Each model weighs the same.
-local function solve(stack, runs, around, left_out)
-  local values, sizes = {}, {}
-  for name, value in pairs(around) do values[name] = value end
-  for _, run in ipairs(runs) do sizes[run.model] = (sizes[run.model] or 0) + 1 end
-  for _ = 1, 3000 do
-    for _, name in ipairs(stack) do
-      local first, least, most = table.unpack(constants[name])
-      local pull, stiffness = PRIOR ^ 2 * math.log(values[name] / first), PRIOR ^ 2
-      for _, run in ipairs(runs) do
-        local off, weight = run.miss, run.model == left_out and 0 or 1 / sizes[run.model]
-        for _, other in ipairs(stack) do off = off + run.slopes[other] * math.log(values[other] / around[other]) end
-        pull, stiffness = pull + weight * run.slopes[name] * off, stiffness + weight * run.slopes[name] ^ 2
-      end
-      values[name] = math.max(least, math.min(most, values[name] * math.exp(-pull / stiffness)))
-    end
-  end
-  return values
-end
-
--- Time is nearly linear in the constants, so one step from the stack's own does.
-local function fit(stack, runs)
-  local around = {}
-  for name, value in pairs(known[stack.name]) do around[name] = constants[name] and value end
-  linearize(stack, runs, around)
-  local values = solve(stack, runs, around)
-  for _, name in ipairs(stack) do io.stderr:write(("%s: %s = %.3g\n"):format(stack.name, name, values[name])) end
-  local without = {}
-  for _, run in ipairs(runs) do
-    without[run.model] = without[run.model] or solve(stack, runs, around, run.model)
-    run.left_out = miss(run, without[run.model])
-  end
-end
-
-local function mean_and_worst(runs, key)
+local function mean_and_worst(runs, miss_of)
   local sum, worst = 0, 0
   for _, run in ipairs(runs) do
-    if not run[key] then return nil end
-    local off = 100 * math.abs(math.exp(run[key]) - 1)
-    sum, worst = sum + off, math.max(worst, off)
+    if not miss_of(run) then return nil end
+    sum, worst = sum + percent(miss_of(run)), math.max(worst, percent(miss_of(run)))
   end
   return sum / #runs, worst
 end
 
-for _, set in ipairs(sets) do
-  set.runs = {}
-  for _, row in ipairs((harness.read_table(set[2]))) do
-    set.runs[#set.runs + 1] = (not set.precision or row.precision == set.precision) and run_of(row, set) or nil
-  end
-end
-for _, stack in ipairs(with_fits and stacks or {}) do
-  local runs = {}
+local function cell(mean, worst) return mean and ("%.1f / %.0f"):format(mean, worst) or "" end
+
+local function report_times()
+  print("| runs | stack | count | fitted | each model left out | each machine left out |\n|---|---|--:|--:|--:|--:|")
   for _, set in ipairs(sets) do
-    if set[3] == stack.name then table.move(set.runs, 1, #set.runs, #runs + 1, runs) end
+    local function without(key)
+      return cell(mean_and_worst(set.runs, function(run) return (run.without or {})[key] end))
+    end
+    local mean, worst = mean_and_worst(set.runs, function(run) return run.miss end)
+    print(("| %s | `%s` | %d | %s | %s | %s |"):format(set[1], set[3], #set.runs, cell(mean, worst), without("model"),
+      without("machine")))
+    kept = kept and mean <= (set.limit or math.huge)
   end
-  fit(stack, runs)
 end
 
-local missed = false
-print("| runs | count | mean error | worst | mean, each model left out of the fit | worst |\n|---|--:|--:|--:|--:|--:|")
+---Runs are compared by a GPU's time for a sequence.
+local function report_order()
+  local costs, pairs_seen, right = {}, 0, 0
+  for _, set in ipairs(sets) do
+    for _, run in ipairs(set[2] == "training/megatron_bridge" and set.runs or {}) do
+      local cost = run.seconds * run.row.gpus / run.row.global_batch
+      costs[#costs + 1] = { run = run, measured = cost, predicted = cost * math.exp(run.miss) }
+    end
+  end
+  for _, a in ipairs(costs) do
+    for _, b in ipairs(costs) do
+      if a.run.model == b.run.model and a.run.machine ~= b.run.machine and a.measured > CLEAR_LEAD * b.measured then
+        pairs_seen, right = pairs_seen + 1, right + (a.predicted > b.predicted and 1 or 0)
+      end
+    end
+  end
+  print(("\nOf the %d pairs of Megatron-Bridge's runs of one model on two machines that differ by a tenth, "
+    .. "%d are in the measured order."):format(pairs_seen, right))
+  kept = kept and right == pairs_seen
+end
+
+---How much slower than the measured best the layout is that rackcast ranks first, for each model and number of GPUs.
+local function choice_errors(runs, miss_of)
+  local contests, losses = {}, {}
+  for _, run in ipairs(runs) do
+    local key, predicted = run.model .. " " .. run.row.gpus, run.seconds * math.exp(miss_of(run))
+    local contest = contests[key] or { best = math.huge, least = math.huge }
+    contests[key], contest.best = contest, math.min(contest.best, run.seconds)
+    if predicted < contest.least then contest.least, contest.chosen = predicted, run.seconds end
+  end
+  for _, contest in pairs(contests) do losses[#losses + 1] = 100 * (contest.chosen / contest.best - 1) end
+  return harness.quantile(losses, 0.5), harness.quantile(losses, 1), #losses
+end
+
+local function memory_errors(runs, stack)
+  local errors = {}
+  for i, prediction in ipairs(select(2, training_runs.misses(runs, function() return "stack=" .. stack end))) do
+    errors[i] = percent(math.log(prediction.memory / runs[i].memory))
+  end
+  return harness.quantile(errors, 0.5), harness.quantile(errors, 0.9)
+end
+
+local function report_nanotron()
+  local set = set_of("ultrascale")
+  local all = training_runs.of(set, function() return true end)
+  local median, p90 = memory_errors(all, "nanotron")
+  print(("\nThe peak memory of all %d runs of nanotron is off by %.1f %% at the median and %.0f %% at the 90th "
+    .. "percentile; its `activation_factor` was set from them."):format(#all, median, p90))
+  print(("With `stack=nemo`, which keeps less, its contenders are off by %.0f %% at the median."):format(
+    (memory_errors(set.runs, "nemo"))))
+  local loss, worst, contests = choice_errors(set.runs, function(run) return (run.without or {}).model or run.miss end)
+  print(("Among its contenders with one model on as many GPUs, the layout that rackcast ranks first%s is %.1f %% "
+    .. "slower than the measured best at the median of %d such groups, and %.0f %% at worst."):format(
+    set.runs[1].without and ", with that model left out," or "", loss, contests, worst))
+  kept = kept and median <= MEMORY_LIMIT and loss <= CHOICE_LIMIT
+end
+
+local function report_power()
+  local metered, words
+  for _, row in ipairs((harness.read_table("training/mlperf_v40_node_power.csv"))) do
+    metered = metered or row.benchmark == "gpt3" and tonumber(row.node_mean_w)
+  end
+  for _, run in ipairs(set_of("mlperf_v40_gpt3").runs) do words = run.row.note:match("^smc") and run.words or words end
+  local function figure(settings, key)
+    return tonumber(harness.lines(("%s run train %s --json | jq '%s'"):format(harness.rackcast, settings, key))[1])
+  end
+  -- The fabric's power is what 64 nodes idle at beyond 64 times one.
+  local watts = figure("gpus=8", ".idle_power_w") + figure(words, "(.energy_j / .time_s - .idle_power_w) / .nodes")
+  print(("\nA node of the metered MLPerf run drew %.2f kW on average; rackcast gives %.2f kW.")
+    :format(metered / 1e3, watts / 1e3))
+  kept = kept and percent(math.log(watts / metered)) <= POWER_LIMIT
+end
+
+local function with_ample_memory(run) return (run.words:find("dgx%-a100") and "a100" or "h100") .. "-sxm.memory=1TB" end
+
+---A line for each run and doubt: its group, the doubt with its amount, and the logarithm of measured over predicted.
+---Where a run is predicted with the default stack in place of its own, the program was not fitted to its software.
+local function save_doubts(path)
+  local file <close> = assert(io.open(path, "w"))
+  for _, set in ipairs(sets) do
+    local runs = {}
+    for i = 1, #set.runs, set.stride or 1 do runs[#runs + 1] = set.runs[i] end
+    for _, run in ipairs(runs) do
+      local miss = run.without.machine or run.without.model
+      file:write(("%s-%s fitted_program 1 %g\n"):format(set[3], run.machine, -miss))
+    end
+    local misses, predictions = training_runs.misses(set[3] ~= "nemo" and runs or {}, with_ample_memory)
+    for i, miss in ipairs(misses) do
+      file:write(("%s program %g %g\n"):format(set[3], predictions[i].kernel_share, -miss))
+    end
+  end
+end
+
+for _, set in ipairs(sets) do set.runs = training_runs.of(set) end
+if arg[3] == "--left-out" then
+  training_fit.fit(sets)
+  save_doubts(assert(arg[4], "give a file after --left-out"))
+end
 for _, set in ipairs(sets) do
-  for _, run in ipairs(set.runs) do run.miss = miss(run, {}) end
-  local mean, worst = mean_and_worst(set.runs, "miss")
-  local left_mean, left_worst = mean_and_worst(set.runs, "left_out")
-  print(("| %s | %d | %.1f %% | %.1f %% | %s |"):format(set[1], #set.runs, mean, worst,
-    left_mean and ("%.1f %% | %.1f %%"):format(left_mean, left_worst) or "|"))
-  missed = missed or mean > (set.limit or math.huge)
-end
-
-local metered
-for _, row in ipairs((harness.read_table("training/mlperf_v40_node_power.csv"))) do
-  metered = metered or row.benchmark == "gpt3" and tonumber(row.node_mean_w)
-end
-for _, run in ipairs(sets[#sets].runs) do
-  if run.note:match("^smc") then
-    -- The fabric's power is what 64 nodes idle at beyond 64 times one.
-    local node_idle = simulate("gpus=8", {}, ".idle_power_w")
-    local watts = node_idle + simulate(run.words, {}, "(.energy_j / .time_s - .idle_power_w) / .nodes")
-    print(("\nA node of the metered MLPerf run drew %.2f kW on average; rackcast gives %.2f kW.")
-      :format(metered / 1e3, watts / 1e3))
-    missed = missed or math.abs(watts / metered - 1) > 0.1
+  for i, miss in ipairs((training_runs.misses(set.runs, function() return "stack=" .. set[3] end))) do
+    set.runs[i].miss = miss
   end
 end
-os.exit(not missed)
+report_times()
+report_order()
+report_nanotron()
+report_power()
+os.exit(kept)

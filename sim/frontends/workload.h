@@ -38,7 +38,7 @@ struct workload {
     int (*take_ranks)(struct workload *workload, int room, GError **error);
 
     /* Called instead of `start` and what follows it: adds to the offer, which may stay empty. The job may take up to
-     * `room` ranks. May be NULL. */
+     * `room` ranks, or with 0 just those that it has. May be NULL. */
     bool (*offer_layouts)(struct workload *workload, const struct job *job, int room, struct layout_offer *offer,
                           GError **error);
 
@@ -55,7 +55,8 @@ struct workload {
     /* Called after the runtime has been freed. */
     void (*free)(struct workload *workload);
 
-    int ranks; /* fixed once it has declared its parameters; 0 if it takes all that the cluster has */
+    bool fitted; /* its kernels' speeds were fitted to measured runs of the software that it stands for */
+    int ranks;   /* fixed once it has declared its parameters; 0 if it takes all that the cluster has */
 };
 
 static inline void workload_free(struct workload *workload) { workload->free(workload); }

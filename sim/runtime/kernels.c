@@ -111,7 +111,8 @@ static void start_kernel(struct op *op)
         run_kernel(op);
 }
 
-/* Of several kernels in one operation, the first starts while the host is still launching the others. */
+/* Of several kernels in one operation, the first starts while the host is still launching the others. Where the host is
+ * the slower, the operation starts so much later that its last kernel does not run before it has been launched. */
 request issue_kernel(struct task *task, struct stream *stream, const struct launch *launch)
 {
     if (!task_has_gpu(task, "a kernel"))
@@ -128,11 +129,14 @@ request issue_kernel(struct task *task, struct stream *stream, const struct laun
     op->work.cause = launch->cause;
     task->rank->runtime->result->uses |= USES_KERNELS;
     op->synchronizes = true;
-    task_spend(task, each, CAUSE_LAUNCH);
+    double others = fmax(0, launch->kernels - 1);
+    double lag =
+        others > 0 ? others * fmax(0, each - task->rank->gpu->kernel_gap - op->work.seconds / launch->kernels) : 0;
+    task_spend(task, each + lag, CAUSE_LAUNCH);
     task_call_gpu(task, 1);
     request handle = op_issue(task, op, stream);
-    task_spend(task, fmax(0, launch->kernels - 1) * each, CAUSE_LAUNCH);
-    task_call_gpu(task, fmax(0, launch->kernels - 1));
+    task_spend(task, others * each - lag, CAUSE_LAUNCH);
+    task_call_gpu(task, others);
     return handle;
 }
 

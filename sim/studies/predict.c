@@ -199,7 +199,7 @@ bool prediction_offer_layouts(struct prediction *prediction, struct layout_offer
     failures = failures_new(runtime, prediction->platform->cluster);
     struct tenant *first = tenant_at(prediction->tenants, 0);
     first->job.runtime = runtime;
-    int room = first->room && !prediction_has_suggested_nodes(prediction) ? first->room : first->job.count;
+    int room = first->room && !prediction_has_suggested_nodes(prediction) ? first->room : 0;
     return impose_circumstances(prediction, runtime, failures, error) &&
            first->workload->offer_layouts(first->workload, &first->job, room, offer, error);
 }
@@ -289,6 +289,7 @@ struct result *prediction_run(struct prediction *prediction, const struct onlook
         return NULL;
     result->scenario = prediction->workload->name;
     result->platform = prediction->platform->name;
+    result->is_fitted = prediction->workload->fitted;
     record_settings(prediction->settings, result);
     assumptions_find(prediction->platform->cluster, result);
     if (!prediction->platform->is_exact)

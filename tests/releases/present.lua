@@ -10,7 +10,9 @@ end
 return scenario {
   platform = "ideal",
   params = { fields = { "", "apart by blanks", type = "text" } },
-  setup = function(p, cluster) print_present(p.fields, { Cluster = cluster, Units = units }) end,
+  setup = function(p, cluster)
+    print_present(p.fields, { Cluster = cluster, Units = units, Files = files, Sequence = cluster:sequence {} })
+  end,
   run = function(rank, p)
     if rank.id > 0 then return end
     local stream = rank:stream()

@@ -28,9 +28,21 @@ static void models_with_experts_have_their_published_shapes(void **state G_GNUC_
                                    "context=163840, expert_groups=8, top_groups=4, mtp_layers=1");
     assert_file_has_shape(MODELS "kimi-k2.json",
                           DEEPSEEK "heads=64, kv_heads=64, experts=384, dense_layers=1, vocab=163840, context=131072");
-    assert_file_has_shape(MODELS "gpt-oss-120b.json",
-                          GATED "layers=36, hidden=2880, heads=64, kv_heads=8, head_size=64, experts=128, top_k=4, "
-                                "ffn=2880, vocab=201088, context=131072, window=128, full_every=2, biases=true");
+    assert_file_has_shape(
+        MODELS "gpt-oss-120b.json",
+        GATED "layers=36, hidden=2880, heads=64, kv_heads=8, head_size=64, experts=128, top_k=4, "
+              "ffn=2880, vocab=201088, context=131072, window=128, full_every=2, biases=true, clamped=true");
+}
+
+static void each_trains_as_its_preset_does(void **state G_GNUC_UNUSED)
+{
+    static const char *const names[] = {"llama3.1-8b", "llama3.1-70b",  "llama3.1-405b",
+                                        "qwen3-32b",   "qwen3-30b-a3b", "qwen3-235b-a22b",
+                                        "deepseek-v3", "kimi-k2",       "gpt-oss-120b"};
+    const char *job = "gpus=16 pp=2 virtual_stages=1 global_batch=16 dispatch=deepep h100-sxm.memory=10TB";
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_close(time_of("train", "model=" MODELS "%s.json %s", names[i], job),
+                     time_of("train", "model=%s %s", names[i], job), 1e-12);
 }
 
 int main(void)
@@ -38,6 +50,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_models_have_their_published_shapes),
         cmocka_unit_test(models_with_experts_have_their_published_shapes),
+        cmocka_unit_test(each_trains_as_its_preset_does),
     };
     return g_file_test(MODELS, G_FILE_TEST_IS_DIR) ? cmocka_run_group_tests(tests, NULL, NULL) : EXIT_SKIPPED;
 }

@@ -1,23 +1,9 @@
-#include "tests/support/runs.h"
+#include "tests/scenarios/training.h"
 
 /* On `ideal` nothing but the kernels takes time, and those take the same on every stage. */
 #define PLAIN                                                                                                     \
     "platform=ideal bandwidth=1000000TB/s latency=0s layers=16 hidden=2048 heads=16 vocab=1 stack=megatron-2022 " \
-    "gpu_spread=0 "
-
-static double figure_of(const char *words, const char *metric)
-{
-    owned(result) result = run_of("train", words);
-    return metric ? metric_of(result, metric) : result->gpu_memory;
-}
-
-static double phase_of(const struct result *result, const char *name)
-{
-    for (guint i = 0; i < result->phases->len; i++)
-        if (g_str_equal(g_array_index(result->phases, struct phase_time, i).name, name))
-            return g_array_index(result->phases, struct phase_time, i).mean;
-    fail_test("there is no phase '%s'", name);
-}
+    "gpu_spread=0 " ONLY_PRODUCTS
 
 /* Narayanan et al., arXiv:2104.04473: the bubble is (pp - 1) / (virtual_stages x microbatches) of the work. */
 static void the_bubble_is_that_of_the_schedule(void **state)
@@ -37,6 +23,19 @@ static void presets_have_their_published_sizes(void **state)
     assert_close(figure_of("model=Llama3.1-70B global_batch=8", "parameters"), 70.55e9, 0.001);
     assert_close(figure_of("model=gpt3-175b global_batch=8 gpus=64 recompute=full", "parameters"), 174.6e9, 0.001);
     assert_close(figure_of("model=mixtral-8x7b global_batch=64", "parameters"), 46.7e9, 0.001);
+
+    /* As their makers count them. */
+    static const struct {
+        const char *name;
+        double billions;
+    } open[] = {{"llama3.1-405b", 405.85},   {"qwen3-32b", 32.76},    {"qwen3-30b-a3b", 30.53},
+                {"qwen3-235b-a22b", 235.09}, {"deepseek-v3", 671.03}, {"gpt-oss-120b", 116.83},
+                {"kimi-k2", 1026.4}};
+    for (size_t i = 0; i < G_N_ELEMENTS(open); i++) {
+        g_autofree char *words = g_strdup_printf(
+            "model=%s gpus=1 global_batch=1 platform=generic gpus_per_node=1 h100-sxm.memory=100TB", open[i].name);
+        assert_close(figure_of(words, "parameters"), open[i].billions * 1e9, 0.0002);
+    }
 }
 
 /* Rajbhandari et al., arXiv:1910.02054: 16 bytes a parameter, of which the stages shard 12, 14 and all. */
@@ -46,8 +45,13 @@ static void each_stage_of_zero_shards_more(void **state)
     double parameters = figure_of(PLAIN "dp=8 sharding=none", "parameters"),
            whole = figure_of(PLAIN "dp=8 sharding=none", NULL);
     assert_close(whole - figure_of(PLAIN "dp=8 sharding=zero1", NULL), 12 * parameters * 7 / 8, 1e-6);
-    assert_close(whole - figure_of(PLAIN "dp=8 sharding=zero2", NULL), 14 * parameters * 7 / 8, 1e-6);
-    assert_close(whole - figure_of(PLAIN "dp=8 sharding=zero3", NULL), (16 * 7 / 8.0 - 2 / 16.0) * parameters, 1e-4);
+
+    /* DeepSpeed has the gradient of one matrix whole, and with stage 3 the weights of two. */
+    double matrix = 2.0 * 2048 * 8192;
+    assert_close(whole - figure_of(PLAIN "dp=8 sharding=zero2", NULL), 14 * parameters * 7 / 8 - matrix, 1e-6);
+    assert_close(whole - figure_of(PLAIN "dp=8 sharding=zero3", NULL), 16 * parameters * 7 / 8 - 3 * matrix, 1e-6);
+    assert_close(whole - figure_of(PLAIN "dp=8 sharding=zero1 shards=2", NULL), 12 * parameters / 2, 1e-6);
+    assert_close(figure_of(PLAIN "dp=8 sharding=none gradients=fp32", NULL) - whole, 2 * parameters, 1e-6);
 }
 
 /* Korthikanti et al., arXiv:2205.05198: a layer keeps s b h (34 + 5 a s / h) bytes. */
@@ -55,7 +59,45 @@ static void activations_are_those_of_megatron(void **state)
 {
     (void)state;
     double one = figure_of(PLAIN "dp=1 micro_batch=1", NULL), two = figure_of(PLAIN "dp=1 micro_batch=2", NULL);
-    assert_close(two - one, 16 * 2048.0 * 2048 * (34 + 5 * 16), 0.001);
+    assert_close(two - one, 16 * 2048.0 * 2048 * (34 + 5 * 16) + 4 * 2048.0 * 2048, 0.001);
+}
+
+/* For each token and element of the hidden size, in a layer of `job`. */
+static double kept_in_a_layer(const char *job)
+{
+    double memory[2][2];
+    for (int deeper = 0; deeper < 2; deeper++)
+        for (int larger = 0; larger < 2; larger++) {
+            g_autofree char *words =
+                g_strdup_printf("%s hidden=2048 heads=16 gpus=1 layers=%d micro_batch=%d", job, 4 + deeper, 1 + larger);
+            memory[deeper][larger] = figure_of(words, NULL);
+        }
+    return (memory[1][1] - memory[1][0] - memory[0][1] + memory[0][0]) / (2048.0 * 2048);
+}
+
+/* Of a GPT layer's 16 tensors' worth, the inputs of the four products are 1 + 1 + 1 + 4. Attention's output is kept
+ * wide as well, and the others follow a norm or the activation. */
+static void narrow_formats_and_recomputation_keep_less(void **state G_GNUC_UNUSED)
+{
+    assert_close(kept_in_a_layer("recompute=none"), 32, 1e-9);
+    assert_close(kept_in_a_layer("recompute=none precision=fp8"), 32 - 7 + 2, 1e-9);
+    assert_close(kept_in_a_layer("recompute=none precision=fp4 platform=dgx-b200"), 32 - 7 * (2 - 9 / 16.0) + 2, 1e-9);
+    assert_close(kept_in_a_layer("recompute=selective"), 32 - 2 * 6, 1e-9);
+    assert_close(kept_in_a_layer("recompute=full"), 2, 1e-9);
+    assert_close(kept_in_a_layer("recompute=none offload=0.25"), 24, 1e-9);
+}
+
+/* Megatron's own split of Llama 3.1 405B counts the embedding and the head as a layer each. */
+static void uneven_stages_spare_the_ends(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"model=llama3.1-405b gpus=1024 virtual_stages=8 global_batch=128", "7 8 8 8 8 8 8 8 8 8 8 8 8 8 8 7"},
+        {PLAIN "pp=4 first_layers=1 last_layers=3", "1 6 6 3"},
+        {"layers=10 hidden=1024 heads=8 seq=1 vocab=24576 pp=2 balance=yes", "6 4"}}; /* its head is two layers' work */
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        owned(result) result = run_of("train", cases[i][0]);
+        assert_string_equal(result_metric(result, "stage_layers")->text, cases[i][1]);
+    }
 }
 
 static void a_layout_that_does_not_fit_is_refused(void **state)
@@ -68,6 +110,10 @@ static void a_layout_that_does_not_fit_is_refused(void **state)
     assert_run_fails("train", "gpus=8 global_batch=5", ERROR_BAD_INPUT, "a multiple of dp x micro_batch");
     assert_run_fails("train", "hidden=1024", ERROR_BAD_INPUT, "give all of layers=");
     assert_run_fails("train", "platform=dgx-a100 precision=fp8", ERROR_BAD_INPUT, "has no fp8");
+    assert_run_fails("train", "precision=mxfp8", ERROR_BAD_INPUT, "h100-sxm has no mxfp8");
+    assert_run_fails("train", "gpus=8 shards=3", ERROR_BAD_INPUT, "shards=3 must divide");
+    assert_run_fails("train", "first_layers=2", ERROR_BAD_INPUT, "need a pipeline");
+    assert_run_fails("train", PLAIN "pp=4 first_layers=15", ERROR_BAD_INPUT, "leave 1 layers for the other 3 chunks");
 }
 
 /* With no overlap, the gradients' all-reduce is all that data parallelism adds. */
@@ -130,6 +176,8 @@ int main(void)
         cmocka_unit_test(presets_have_their_published_sizes),
         cmocka_unit_test(each_stage_of_zero_shards_more),
         cmocka_unit_test(activations_are_those_of_megatron),
+        cmocka_unit_test(narrow_formats_and_recomputation_keep_less),
+        cmocka_unit_test(uneven_stages_spare_the_ends),
         cmocka_unit_test(a_layout_that_does_not_fit_is_refused),
         cmocka_unit_test(gradients_cross_the_network_once),
         cmocka_unit_test(steps_take_the_same_time_each),

@@ -32,28 +32,56 @@ static void a_preset_gives_way_to_fewer_gpus(void **state G_GNUC_UNUSED)
     assert_contains(text_of(result, "layout"), "tp=8 pp=2 cp=1 dp=1");
 }
 
+/* A twentieth of the memory is kept free. */
+static char *with_room_for(const char *job, double bytes)
+{
+    return g_strdup_printf("%s h100-sxm.memory=%.0f", job, bytes / 0.95);
+}
+
 /* One layer fewer, and it would not fit. */
 static void the_least_is_recomputed_that_fits(void **state G_GNUC_UNUSED)
 {
-    const char *job = "layers=8 hidden=4096 heads=32 seq=16384 gpus=1 global_batch=1 stack=nemo";
-    g_autofree char *full = g_strconcat(job, " recompute=full", NULL);
+    const char *job = "layers=8 hidden=4096 heads=32 seq=16384 gpus=1 global_batch=1 gradients=bf16";
+    g_autofree char *selective = g_strconcat(job, " recompute=selective", NULL),
+                    *full = g_strconcat(job, " recompute=full", NULL);
     owned(result) none = run_of("train", job);
+    owned(result) some = run_of("train", selective);
     owned(result) all = run_of("train", full);
-    double between = all->gpu_memory + 0.55 * (none->gpu_memory - all->gpu_memory);
-    g_autofree char *tight = g_strdup_printf("%s h100-sxm.memory=%.0f", job, between);
+    g_autofree char *less = with_room_for(job, some->gpu_memory + 1000),
+                    *tight = with_room_for(job, all->gpu_memory + 0.55 * (some->gpu_memory - all->gpu_memory));
+    owned(result) cheaply = run_of("train", less);
     owned(result) half = run_of("train", tight);
     assert_string_equal(text_of(none, "recompute"), "none");
-    assert_string_equal(text_of(half, "recompute"), "50 % of the layers");
-    assert_close(half->seconds, (none->seconds + all->seconds) / 2, 1e-3);
+    assert_string_equal(text_of(cheaply, "recompute"), "selective");
+    assert_string_equal(text_of(half, "recompute"), "selective, and 50 % of the layers");
+    assert_close(half->seconds, (some->seconds + all->seconds) / 2, 1e-3);
+}
+
+/* NVLink-C2C carries part of the activations unnoticed, and PCIe is left to the network. */
+static void a_superchip_offloads_before_it_recomputes(void **state G_GNUC_UNUSED)
+{
+    const char *job = "model=llama3.1-70b tp=1 pp=1 cp=1 gpus=64 global_batch=128 micro_batch=2 sharding=zero3 precision=fp8";
+    g_autofree char *on_grace = g_strconcat(job, " platform=gb200-nvl72", NULL),
+                    *on_pcie = g_strconcat(job, " platform=dgx-b200", NULL);
+    owned(result) grace = run_of("train", on_grace);
+    owned(result) pcie = run_of("train", on_pcie);
+    assert_string_equal(text_of(grace, "recompute"), "none");
+    assert_true(metric_of(grace, "offloaded") > 0);
+    assert_close(grace->seconds, time_of("train", "%s gb200.memory=1TB", on_grace), 0.005);
+    assert_null(result_metric(pcie, "offloaded"));
+    assert_contains(text_of(pcie, "recompute"), "selective");
 }
 
 static void every_preset_runs_on_the_stock_servers(void **state G_GNUC_UNUSED)
 {
-    static const char *const presets[] = {"gpt2-1.5b global_batch=8",      "megatron-22b global_batch=1",
-                                          "gpt3-175b global_batch=128",    "turing-530b global_batch=280",
-                                          "megatron-1t global_batch=384",  "llama3.1-8b global_batch=4",
-                                          "llama3.1-70b global_batch=16",  "llama3.1-405b",
-                                          "mixtral-8x7b global_batch=128", "mixtral-8x22b global_batch=128"};
+    static const char *const presets[] = {"gpt2-1.5b global_batch=8",         "megatron-22b global_batch=1",
+                                          "gpt3-175b global_batch=128",       "turing-530b global_batch=280",
+                                          "megatron-1t global_batch=384",     "llama3.1-8b global_batch=4",
+                                          "llama3.1-70b global_batch=16",     "llama3.1-405b",
+                                          "mixtral-8x7b global_batch=128",    "mixtral-8x22b global_batch=128",
+                                          "qwen3-32b global_batch=64",        "qwen3-30b-a3b global_batch=32",
+                                          "qwen3-235b-a22b global_batch=128", "deepseek-v3 global_batch=2048",
+                                          "kimi-k2 global_batch=2048",        "gpt-oss-120b global_batch=64"};
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(presets); i++)
         assert_true(time_of("train", "model=%s platform=%s", presets[i / 2], i % 2 ? "dgx-a100" : "dgx-h100") > 0);
 }
@@ -103,6 +131,7 @@ int main(void)
         cmocka_unit_test(restating_a_preset_changes_nothing),
         cmocka_unit_test(a_preset_gives_way_to_fewer_gpus),
         cmocka_unit_test(the_least_is_recomputed_that_fits),
+        cmocka_unit_test(a_superchip_offloads_before_it_recomputes),
         cmocka_unit_test(every_preset_runs_on_the_stock_servers),
         cmocka_unit_test(groups_stay_inside_nvlink_domains),
         cmocka_unit_test(a_users_file_keeps_its_size),

@@ -66,8 +66,9 @@ static void dense_families_have_their_defaults(void **state G_GNUC_UNUSED)
 static void families_with_experts_have_their_defaults(void **state G_GNUC_UNUSED)
 {
     assert_shape(MODEL("mixtral", ", 'num_local_experts':16" ROUTING), EXPERTS "ffn=3000, kv_heads=8, context=131072");
-    assert_shape(MODEL("gpt_oss", ", 'num_local_experts':16" ROUTING),
-                 EXPERTS "ffn=3000, kv_heads=8, head_size=64, context=131072, window=128, full_every=2, biases=true");
+    assert_shape(
+        MODEL("gpt_oss", ", 'num_local_experts':16" ROUTING), EXPERTS
+        "ffn=3000, kv_heads=8, head_size=64, context=131072, window=128, full_every=2, biases=true, clamped=true");
     assert_shape(QWEN_MOE("qwen2_moe", ""), EXPERTS "kv_heads=16, context=32768, shared_ffn=5632");
     assert_shape(QWEN_MOE("qwen3_moe", ""), EXPERTS "kv_heads=4, context=32768, qk_norm=true");
     assert_shape(DEEPSEEK("deepseek_v2", ""), EXPERTS LATENT "shared_ffn=400");

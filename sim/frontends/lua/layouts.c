@@ -123,8 +123,9 @@ void read_layouts(lua_State *state, int room, struct layout_offer *offer)
 {
     lua_getfield(state, LUA_REGISTRYINDEX, PARAMETERS);
     push_patient_cluster(state);
-    lua_pushinteger(state, room);
-    lua_call(state, 3, 1);
+    if (room > 0)
+        lua_pushinteger(state, room);
+    lua_call(state, 2 + (room > 0), 1);
     int list = lua_gettop(state);
     if (lua_isnil(state, list))
         return;

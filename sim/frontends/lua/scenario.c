@@ -46,6 +46,7 @@ static int define_scenario(lua_State *state)
     static const struct option options[] = {
         OPTION(struct workload, summary, OPTION_TEXT),
         OPTION(struct workload, platform, OPTION_TEXT),
+        OPTION(struct workload, fitted, OPTION_FLAG),
         {"params", .type = OPTION_OTHER},
         {"suggest", .type = OPTION_OTHER},
         {"ranks", .type = OPTION_OTHER},
@@ -71,6 +72,7 @@ static int define_scenario(lua_State *state)
     check_part(state, "report", LUA_TFUNCTION, LUA_TNIL);
     script->workload.summary = g_intern_string(stated.summary);
     script->workload.platform = g_intern_string(stated.platform);
+    script->workload.fitted = stated.fitted;
     lua_settop(state, 1);
     lua_pushvalue(state, 1);
     lua_setfield(state, LUA_REGISTRYINDEX, DEFINITION);

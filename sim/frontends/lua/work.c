@@ -39,6 +39,12 @@ struct work read_work(lua_State *state, int index, const struct option *options)
     return work;
 }
 
+/* By the time of `report`, the runtime has handed its result over. */
+static struct result *result_of(lua_State *state, const struct rank *rank)
+{
+    return script_of(state)->result ? script_of(state)->result : runtime_result(rank_runtime(rank));
+}
+
 static const struct gpu *check_gpu(lua_State *state, const struct rank *rank, const struct work *work)
 {
     const struct gpu *gpu = rank_gpu(rank);
@@ -47,7 +53,7 @@ static const struct gpu *check_gpu(lua_State *state, const struct rank *rank, co
     if (work->flops > 0 && gpu_peak(gpu, work->precision) == 0)
         raise_message(state, "the GPU has no %s rate; give its part one", precision_names[work->precision]);
     if ((work->flops > 0 || work->m > 0) && gpu->peak[work->precision] == 0)
-        result_note(runtime_result(rank_runtime(rank)), "The GPU has no %s, so that work ran in %s.",
+        result_note(result_of(state, rank), "The GPU has no %s, so that work ran in %s.",
                     precision_names[work->precision], precision_names[gpu_runs_as(gpu, work->precision)]);
     return gpu;
 }
@@ -70,7 +76,7 @@ struct launch launch_of_work(lua_State *state, const struct rank *rank, const st
         launch.modelled = modelled > 0 ? modelled / launch.seconds : 0;
         launch.profile = gpu_kernel_profile(gpu, &kernel);
     }
-    runtime_result(rank_runtime(rank))->models_kernels |= launch.modelled > 0;
+    result_of(state, rank)->models_kernels |= launch.modelled > 0;
     launch.seconds *= work->count;
     return launch;
 }

@@ -92,7 +92,8 @@ def streaming(rows, width):
 def unfused(experts, rows, width):
     """What Megatron leaves to eager PyTorch in gpt-oss's experts: limits on a gate's inputs, and each expert's bias,
     weighted by the router in 32 bits. Forward and backward together."""
-    gates, outputs = noise(experts * rows, 2 * width, requires_grad=True), noise(experts * rows, width, requires_grad=True)
+    gates = noise(experts * rows, 2 * width, requires_grad=True)
+    outputs = noise(experts * rows, width, requires_grad=True)
     biases = [noise(width, requires_grad=True) for _ in range(experts)]
     weights = torch.rand(experts * rows, 1, device="cuda", requires_grad=True)
 

@@ -54,7 +54,7 @@ job=(train model=gpt2-1.5b tokens=1e10)
 deadline=$("$rackcast" run "${job[@]}" gpus=16 --json | jq '(.metrics.job_time + .job_time_interval_s[1]) / 2')s
 page job run "${job[@]}" gpus=16
 page jobSweep sweep "${job[@]}" gpus=8,16,32
-page jobSearch search "${job[@]}" gpus=16,64 deadline="$deadline"
+page jobSearch search "${job[@]}" gpus=16,64 deadline="$deadline" --as-given
 page jobPlan plan "${job[@]}" gpus=16 deadline="$deadline"
 page search search stencil iterations=1 nodes=1,2,4 site_power=30kW --all
 misfit=1 page noDesign search stencil iterations=1 nodes=1,2 site_power=1kW 2>/dev/null
