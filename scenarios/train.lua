@@ -21,16 +21,20 @@ end
 ---`misfit` is why the preset's own degrees were not taken, if they were not.
 local function check_memory(cluster, job, misfit)
   local layout, fullest = job.layout, memory.economize(job)
-  local total = memory.total(fullest)
+  local function size(bytes) return units.format(bytes, "size") end
+  local offloaded, room = memory.on_host(job)
+  if offloaded > room then
+    cluster:cannot_run(("out of host memory: a GPU offloads %s, and has room for %s; lower offload or micro_batch")
+      :format(size(offloaded), size(room)))
+  end
+  local total, parts = memory.total(fullest), {}
   if total <= cluster.gpu.memory then return end
-  local parts = {}
-  for purpose, size in pairs(fullest) do parts[#parts + 1] = units.format(size, "size") .. " of " .. purpose end
-  local reason = "out of GPU memory: tp=%d pp=%d cp=%d on %d GPUs needs %s, and the GPU has %s: %s. %s"
-  local advice = "Raise tp or pp, or try " .. (fullest.activations <= total / 3 and "sharding=zero3 or more GPUs"
-    or layout.recomputed < 1 and "recompute=auto or a larger cp" or "a larger cp")
-  cluster:cannot_run(reason:format(layout.tp, layout.pp, layout.cp, cluster.ranks, units.format(total, "size"),
-    units.format(cluster.gpu.memory, "size"), table.concat(parts, ", "),
-    misfit and "It was cut so because " .. misfit .. "; change those, or gpus=" or advice))
+  for purpose, bytes in pairs(fullest) do parts[#parts + 1] = size(bytes) .. " of " .. purpose end
+  local reason = "out of GPU memory: tp=%d pp=%d cp=%d on %d GPUs needs %s, and the GPU has %s: %s. %s%s"
+  cluster:cannot_run(reason:format(layout.tp, layout.pp, layout.cp, cluster.ranks, size(total),
+    size(cluster.gpu.memory), table.concat(parts, ", "), misfit and "It was cut so because " .. misfit .. ". " or "",
+    layout.recomputed < 1 and not layout.may_recompute and "Try recompute=auto, or let `rackcast search` find a layout"
+    or "`rackcast search` finds a layout that fits, if there is one"))
 end
 
 ---@return training.Setting
@@ -155,8 +159,7 @@ return scenario {
       error("a GPU would run over a million passes; lower global_batch or steps", 0)
     end
     local job = jobs.new(cluster, setting.model, layout, setting.stack)
-    -- Between halls each collective pays many round trips, so a few large buckets cannot stand for one a layer.
-    job.by_layer = cluster.jitter > 0 or cluster.detail ~= "bundles" or cluster.halls > 1
+    job.by_layer = cluster.jitter > 0 or cluster.detail ~= "bundles"
     check_memory(cluster, job, misfit)
     job.lockstep = layout.offloaded > 0 and 1 or job.mesh:lockstep(cluster.ranks_per_node)
     job.replica_size = job.mesh:replica_size(job.lockstep)

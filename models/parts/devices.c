@@ -12,6 +12,7 @@ const struct field cpu_fields[] = {
            "whether NCCL uses GPUDirect across the root complex, as with NCCL_NET_GDR_LEVEL=SYS"),
     OPTIONAL(struct cpu, cores, COUNT, 1, ON_CPU, "cores in the socket"),
     OPTIONAL(struct cpu, flops, FLOP_RATE, INFINITY, ON_CPU, "arithmetic that all cores together sustain"),
+    OPTIONAL(struct cpu, memory, BYTES, INFINITY, 0, "the socket's memory, which bounds what a GPU can offload"),
     OPTIONAL(struct cpu, memory_bandwidth, RATE, INFINITY, ON_CPU, "memory traffic that all cores together sustain"),
     OPTIONAL(struct cpu, latency, DURATION, 0, ON_LATENCY, "time to cross the root complex"),
     OPTIONAL(struct cpu, read_efficiency, FRACTION, 1, ON_PCIE, "share of a root port's rate reached away from the CPU",

@@ -9,7 +9,7 @@ enum cpu_vendor { CPU_INTEL, CPU_AMD, CPU_ARM };
 
 struct cpu {
     int vendor, nccl_peers, nccl_gpudirect;
-    double cores, flops, memory_bandwidth;
+    double cores, flops, memory, memory_bandwidth;
     double latency, read_efficiency, write_efficiency, duplex, nic_duplex, peer_rate, far_gpudirect_rate;
     double cache, upload_staging_rate, uncached_staging_rate, download_staging_rate, staging_buffer, pageable_call;
     double idle_power, busy_power;

@@ -2,7 +2,7 @@
 <platform format="1">
   <parts origin="assumed">
     <cpu name="xeon" summary="a recent server socket" source="typical of the class" cores="56" flops="2TFLOPS"
-         memory_bandwidth="240GB/s" latency="100ns" idle_power="130W" busy_power="350W"
+         memory="1TiB" memory_bandwidth="240GB/s" latency="100ns" idle_power="130W" busy_power="350W"
          socket_link="socket-link">
       <figures source="half the memory's rate, as NCCL passes such traffic through host memory" peer_rate="120GB/s"/>
       <figures source="independent directions, as PCIe has them; duplex was measured on a GPU's copies alone" nic_duplex="2"/>
@@ -18,7 +18,7 @@
                staging_buffer="1MiB" pageable_call="0.7us"/>
     </cpu>
     <cpu name="grace" like="xeon" source="72 cores on LPDDR5X" vendor="arm" nccl_peers="yes" nccl_gpudirect="yes"
-         cores="72" flops="3TFLOPS" memory_bandwidth="450GB/s"
+         cores="72" flops="3TFLOPS" memory="480GB" memory_bandwidth="450GB/s"
          read_efficiency="0.95" write_efficiency="0.95" duplex="1.8" peer_rate="unlimited"
          idle_power="50W" busy_power="250W"/>
     <cpu name="westmere" summary="Xeon E5620" source="typical of 2010" cores="4" flops="30GFLOPS" memory_bandwidth="16GB/s"

@@ -7,6 +7,7 @@ local sync = require "training_sync"
 local estimate = {}
 
 local PARTS = { "own", "kernels", "experts", "dispatch", "combine", "host" } -- of a pass, each a time
+local KEEPING_ALL = { selective = false, recomputed = 0 }
 local FOLLOWED_ROUNDS = 4 -- of pp microbatches; further ones take as long as the last
 
 local function time_of_calls(job, calls)
@@ -66,12 +67,16 @@ end
 
 local function model_time(job, economy) return steady_time(job, passes_of(job, job:whole(), economy)) end
 
+---A block's passes for one microbatch, with nothing recomputed.
+---@param job training.Job
+---@param block blocks.Block
+---@return number
+function estimate.of_block(job, block) return steady_time(job, passes_of(job, job:piece { block }, KEEPING_ALL)) end
+
 ---The share of the passes' time that goes to recomputation.
 ---@param job training.Job
 ---@return number
-function estimate.recomputation(job)
-  return 1 - model_time(job, { selective = false, recomputed = 0 }) / model_time(job, job.layout)
-end
+function estimate.recomputation(job) return 1 - model_time(job, KEEPING_ALL) / model_time(job, job.layout) end
 
 ---The least that the step can take: with even stages, and no traffic of data parallelism.
 ---@param job training.Job

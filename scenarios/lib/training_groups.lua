@@ -2,6 +2,8 @@
 -- again, for the experts' layers, by their slices, the experts and their copies (arXiv:2504.14960).
 local groups = {}
 
+local HALVINGS = 3
+
 ---From the innermost group to the outermost, as Megatron writes it.
 groups.orders = { "tp-cp-ep-dp-pp", "tp-cp-ep-pp-dp", "tp-cp-pp-ep-dp", "tp-pp-cp-ep-dp" }
 
@@ -21,9 +23,31 @@ function groups.nesting(layout)
   return table.move(sizes, 1, layout.order:find("pp") // 3, 1, {})
 end
 
+---The same sizes, and halves of the group of experts, so that one that is too large for an NVLink domain fills few.
+---@param layout { tp: integer, cp: integer, ep: integer, etp: integer, shards: integer?, order: string }
+---@return integer[]
+function groups.segments(layout)
+  local sizes = groups.nesting(layout)
+  for _ = 1, sizes[3] and HALVINGS or 0 do
+    if sizes[3] // sizes[2] % 2 == 0 then table.insert(sizes, 3, sizes[3] // 2) end
+  end
+  return sizes
+end
+
+---The most ranks in a row that are kept inside one domain of so many.
+---@param layout { tp: integer, cp: integer, ep: integer, etp: integer, shards: integer?, order: string }
+---@param domain integer
+---@return integer
+function groups.segment(layout, domain)
+  local largest = 1
+  for _, ranks in ipairs(groups.segments(layout)) do largest = ranks <= domain and ranks or largest end
+  return largest
+end
+
 ---@class training.Mesh
 ---@field layout training.Layout
 ---@field run integer ranks in a row that belong to one stage
+---@field has_copies boolean whether several ranks have the same weights
 ---@field shapes table<string, { count: integer, stride: integer }> of each group, among the ranks of a stage
 local Mesh = {}
 Mesh.__index = Mesh
@@ -47,6 +71,7 @@ function groups.mesh(layout)
   add_sharing(shapes, "experts", layout.has_experts and ranks // (ep * etp) or 1, ep * etp, layout.sharers.experts)
   local nesting = groups.nesting(layout)
   return setmetatable({ layout = layout, shapes = shapes, ranks = ranks, picked = {},
+    has_copies = ranks > tp or layout.has_experts and ranks > ep * etp,
     run = (layout.pp == 1 or #nesting == 4) and ranks or nesting[#nesting] }, Mesh)
 end
 

@@ -1,5 +1,6 @@
 -- A model in a layout on a cluster: all that the ranks of a training job share.
 local blocks = require "transformer_blocks"
+local estimate = require "training_estimate"
 local extremes = require "extremes"
 local groups = require "training_groups"
 local kernels = require "kernels"
@@ -33,6 +34,21 @@ Job.__index = Job
 
 local OPTIMIZER_TRAFFIC = 42 -- bytes for each parameter: Adam, the gradient's norm and zeroing, and the narrow copy
 
+---Where tensor parallelism has more ranks than there are heads of keys and values, those are copied.
+local function blocks_of(model, kv_heads, pipelined)
+  local copied = setmetatable({ kv_heads = kv_heads }, { __index = model })
+  return blocks.of(copied, { training = true, pipelined = pipelined })
+end
+
+---In layers, to the nearest quarter. nanotron counts flops, where a person would go by the time.
+local function head_load(job)
+  local function load(block)
+    if job.layout.fills_front then return blocks.token_flops(job.model, { block }) end
+    return estimate.of_block(job, block)
+  end
+  return math.max(1, math.floor(4 * load(job.blocks[#job.blocks]) / load(job.blocks[#job.blocks - 1]) + 0.5)) / 4
+end
+
 ---@param cluster Cluster
 ---@param model transformers.Model
 ---@param layout training.Layout
@@ -47,10 +63,12 @@ function jobs.new(cluster, model, layout, stack, known)
     kit = kernels.kit(cluster, stack, pace), mesh = groups.mesh(layout) }, Job)
   job.key = table.concat({ layout.tp, layout.cp, layout.ep, layout.micro_batch, layout.zero, math.min(2, layout.pp),
     math.min(2, layout.microbatches), "" }, " ")
-  job.blocks = job:recall("blocks" .. tostring(layout.pp > 1), blocks.of, model,
-    { training = true, pipelined = layout.pp > 1 })
-  job.stages = job:recall(("stages %d %d %s"):format(layout.pp, layout.virtual_stages, layout.balance), pipeline.cut,
-    model, layout, job.blocks)
+  local kv_heads = math.max(layout.tp, model.kv_heads)
+  job.blocks = job:recall(("blocks %s %d"):format(layout.pp > 1, kv_heads), blocks_of, model, kv_heads, layout.pp > 1)
+  local load = pipeline.is_even(model.layers, layout) and 0
+    or job:recall(("head %s %s"):format(job.key, layout.ep_overlap), head_load, job)
+  job.stages = job:recall(("stages %d %d %g %d"):format(layout.pp, layout.virtual_stages, load, kv_heads),
+    pipeline.cut, job.blocks, layout, load)
   return job
 end
 
@@ -104,27 +122,18 @@ end
 ---@return training.Piece all the model's blocks
 function Job:whole() return self:recall("model " .. self.key, self.piece, self, self.blocks) end
 
----A list of blocks in pieces of at most `size`, ready to run. The embedding and the head go by themselves.
 ---@param list blocks.Block[]
----@param size integer? all in one piece unless given
----@return training.Piece[]
-function Job:compiled_pieces(list, size)
-  local pieces, first = {}, 1
-  for last, block in ipairs(list) do
-    local next_block = list[last + 1]
-    if not next_block or size and (last - first + 1 == size or not (block.is_layer and next_block.is_layer)) then
-      local part, names = table.move(list, first, last, 1, {}), {}
-      for i, member in ipairs(part) do names[i] = member.name end
-      pieces[#pieces + 1], first = self:recall((size and "bucket " or "chunk ") .. table.concat(names, "+"), function()
-        local piece = self:piece(part)
-        piece.is_exact = size ~= nil or self.by_layer
-        piece.forward = program.compile(self, piece, "forward")
-        piece.backward = program.compile(self, piece, "backward")
-        return piece
-      end), last + 1
-    end
-  end
-  return pieces
+---@param is_exact boolean?
+---@return training.Piece ready to run
+function Job:compiled(list, is_exact)
+  local names = { is_exact and "exact" or "merged" }
+  for i, block in ipairs(list) do names[i + 1] = block.name end
+  return self:recall(table.concat(names, "+"), function()
+    local piece = self:piece(list)
+    piece.is_exact = is_exact
+    piece.forward, piece.backward = program.compile(self, piece, "forward"), program.compile(self, piece, "backward")
+    return piece
+  end)
 end
 
 ---The parameters that a rank updates, of those that it has.

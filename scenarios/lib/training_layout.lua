@@ -56,12 +56,13 @@ end
 
 ---Why the degrees do not suit the model, if they do not.
 local function misfit(cut, model)
-  if model.heads % cut.tp ~= 0 or model.kv_heads % cut.tp ~= 0 then
-    return ("tp=%d must divide the %d heads and %d kv_heads"):format(cut.tp, model.heads, model.kv_heads)
+  if model.heads % cut.tp ~= 0 or model.kv_heads % cut.tp ~= 0 and cut.tp % model.kv_heads ~= 0 then
+    local text = "tp=%d must divide the %d heads, and divide the %d kv_heads or be a multiple of them"
+    return text:format(cut.tp, model.heads, model.kv_heads)
   end
   if model.seq % cut.cp ~= 0 then return ("cp=%d must divide seq=%d"):format(cut.cp, model.seq) end
   if model.experts % cut.ep ~= 0 then return ("ep=%d must divide experts=%d"):format(cut.ep, model.experts) end
-  if cut.tp % cut.etp ~= 0 then return ("etp=%d must divide tp=%d"):format(cut.etp, cut.tp) end
+  if model.ffn % cut.etp ~= 0 then return ("etp=%d must divide ffn=%d"):format(cut.etp, model.ffn) end
   if model.layers < cut.pp then return ("pp=%d is more than the %d layers"):format(cut.pp, model.layers) end
 end
 
@@ -121,7 +122,7 @@ function layouts.suggest(p, model, preset)
   local unit = cut.copy * cut.least_dp
   local usual = (preset.tp or 1) * (preset.pp or 1) * (preset.cp or 1) * (preset.dp or 1)
   local gpus = p.dp and p.dp * cut.copy or math.ceil(usual / unit) * unit
-  local nesting, factors = groups.nesting(cut), {}
+  local nesting, factors = groups.segments(cut), {}
   for i, ranks in ipairs(nesting) do factors[i] = ranks // (nesting[i - 1] or 1) end
   return { gpus = (p.dp or gpus > 1) and gpus or nil, insist = p.dp ~= nil, segment = table.concat(factors, "x") }
 end
@@ -206,9 +207,8 @@ end
 
 local function settle_experts(layout, p, domain)
   layout.expert_skew = p.expert_skew or 0
-  for _, parts in ipairs(falling(layout.ep, true)) do
-    if parts == layout.ep or layout.ep // parts * layout.etp <= domain then layout.expert_domains = parts end
-  end
+  local together = domain - domain % groups.segment(layout, domain)
+  layout.expert_domains = layout.ep // groups.gcd(layout.ep, math.max(1, together // layout.etp))
   if p.ep_overlap and layout.ep > 1 and layout.zero >= 2 then refuse("ep_overlap needs sharding=none or zero1") end
   layout.ep_overlap = p.ep_overlap == true and layout.ep > 1
 end
@@ -267,7 +267,7 @@ function layouts.settle(p, setting)
       return layouts.complete(cut, p, setting), n > 1 and reason or nil
     end
   end
-  error(reason .. "; change those, or gpus=", 0)
+  error(reason .. "; change those or gpus=, or let `rackcast search` choose", 0)
 end
 
 return layouts

@@ -7,6 +7,7 @@ local memory = {}
 
 local WEIGHT, OPTIMIZER = 2, 12 -- bytes for each parameter: the copy that is computed with; its master and Adam's two
 local RUNTIME = 1.5 * 2 ^ 30 -- CUDA's context, NCCL's buffers and workspaces
+local PINNABLE = 0.8 -- of the host's memory
 local USABLE = 0.95 -- of the memory, where there is a choice; the rest is a margin for the allocator's fragmentation
 
 ---@class training.Holdings of one rank, at its peak, with nothing recomputed
@@ -19,11 +20,17 @@ local USABLE = 0.95 -- of the memory, where there is a choice; the rest is a mar
 ---@field layer training.Passes that keeps most
 ---@field head number bytes that the head keeps
 
+local NO_LAYER = { kept = 0, dropped = 0, working = 0, largest = 0, weights = { shared = 0, experts = 0 } }
+
+local function gathered_at_once(job, passes)
+  return job.stack.gathers_tensors and passes.largest or passes.weights.shared + passes.weights.experts
+end
+
 ---@return training.Holdings
 local function holdings(job, stage)
   local layout = job.layout
   local sum = { weights = { shared = 0, experts = 0 }, largest = 0, layers = 0, kept = 0, dropped = 0, inputs = 0,
-    layer = { kept = 0, dropped = 0, working = 0 }, head = 0 }
+    layer = NO_LAYER, head = 0 }
   local input = job:boundary() * (layout.seq_parallel and 1 or layout.tp)
   for chunk = 0, layout.virtual_stages - 1 do
     local in_flight, piece = pipeline.in_flight(layout, stage, chunk), job:piece(job.stages[stage][chunk])
@@ -31,8 +38,7 @@ local function holdings(job, stage)
       sum.weights.experts + piece.weights.experts
     for _, entry in ipairs(piece.counts) do
       local passes, held = job:passes(entry.block), in_flight * entry.times
-      sum.largest = math.max(sum.largest,
-        job.stack.gathers_tensors and passes.largest or passes.weights.shared + passes.weights.experts)
+      sum.largest = math.max(sum.largest, gathered_at_once(job, passes))
       if entry.block.is_layer then
         sum.layers, sum.inputs = sum.layers + entry.times, sum.inputs + held * input
         sum.kept, sum.dropped = sum.kept + held * passes.kept, sum.dropped + held * passes.dropped
@@ -62,7 +68,8 @@ local function sizes_of(job, held)
   local weights, gradients = whole, (layout.gradient_bytes + job.stack.staging_bytes) * whole
   if layout.zero >= 2 and shard < whole then gradients = layout.gradient_bytes * shard + WEIGHT * held.largest end
   if layout.zero == 3 and shard < whole then
-    weights = (job.stack.shards_master and 0 or shard) + (1 + layout.prefetch) * held.largest
+    local gathered = math.min(whole, held.largest + layout.prefetch * gathered_at_once(job, held.layer))
+    weights = (job.stack.shards_master and 0 or shard) + gathered
   end
   return {
     weights = WEIGHT * weights,
@@ -117,16 +124,35 @@ function memory.offloaded(job, piece)
   return job.layout.offloaded * bytes
 end
 
----The share of the layers whose activations can reach the host while the forward pass runs. Two GPUs share a socket's
----memory, and each is taken to have as much of it as of its own. PCIe is left to the network.
+---A GPU's share of a figure of its node's sockets.
+local function share_of_host(cluster, figure)
+  local node = cluster:node_of(0)
+  return cluster.cpu[figure] * cluster:cores_on(node) / cluster.cpu.cores / #cluster:ranks_on(node)
+end
+
+---The bytes that a rank of the fullest stage keeps in the host's memory, and the most that it may.
+---@param job training.Job
+---@return number
+---@return number
+function memory.on_host(job)
+  local most = 0
+  for _, held in ipairs(all_holdings(job)) do
+    most = math.max(most, job.layout.offloaded * (held.kept - (job.layout.selective and held.dropped or 0)))
+  end
+  return most, PINNABLE * share_of_host(job.cluster, "memory")
+end
+
+---The share of the layers whose activations can reach the host while the forward pass runs, and fit there. PCIe is
+---left to the network.
 local function offloadable(job, list)
   local gpu, layer = job.cluster.gpu, job.blocks[#job.blocks - 1]
   if not gpu.host_link or gpu.host_link.protocol == "pcie" then return 0 end
-  local rate = math.min(gpu.host_link.rate * gpu.host_link.efficiency, job.cluster.cpu.memory_bandwidth / 2)
+  local rate = math.min(gpu.host_link.rate * gpu.host_link.efficiency, share_of_host(job.cluster, "memory_bandwidth"))
   local share = rate / job:passes(layer).kept * job:recall("forward " .. job:key_of(layer), function()
     return program.kernel_time(program.compile(job, job:piece { layer }, "forward"))
   end)
-  for _, held in ipairs(list) do share = math.min(share, gpu.memory / held.kept) end
+  local room = PINNABLE * share_of_host(job.cluster, "memory")
+  for _, held in ipairs(list) do share = math.min(share, room / held.kept) end
   return share
 end
 

@@ -125,10 +125,12 @@ function rules.route(self, operator)
 end
 
 ---Context parallelism passes keys and values round a ring, each step beside attention on those of the step before.
----Their gradients go round with them.
+---Their gradients go round with them. With a window, only those within it travel.
 function rules.attention(self, operator)
   local model, layout, kit = self.model, self.layout, self.kit
   local cp, fused = layout.cp, self.stack.fused_attention
+  local reach = math.min(cp - 1, (operator.window or model.seq) * cp / model.seq) -- in ranks
+  local hops = math.ceil(reach)
   local shape = { heads = layout.micro_batch * model.heads / layout.tp, queries = model.seq / cp, keys = model.seq,
     window = operator.window, key_size = model.head_size, value_size = blocks.value_size(model) }
   local outputs = WIDE * self:elements(operator.width, operator, true)
@@ -136,9 +138,9 @@ function rules.attention(self, operator)
   for way, tensors in pairs { forward = 1, backward = 2 } do
     local list = (fused and kit.fused_attention or kit.plain_attention)(kit, shape, self.wide, way == "backward")
     if cp > 1 then
-      local ring = call("context", "sendrecv", tensors * keys, cp - 1)
+      local ring = call("context", "sendrecv", tensors * keys * reach / hops, hops)
       self:add(way, { kernels = list, share = 1 - 1 / cp, calls = { ring } })
-      self:add(way, { kernels = { kit:streaming(4 * (cp - 1) * outputs, 2 * (cp - 1)) } })
+      self:add(way, { kernels = { kit:streaming(4 * hops * outputs, 2 * hops) } })
     end
     self:add(way, { kernels = list, share = 1 / cp })
   end

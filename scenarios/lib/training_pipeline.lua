@@ -1,11 +1,8 @@
 -- Which blocks each pipeline stage has, and the order of its passes: 1F1B, interleaved where a stage has several
 -- chunks (arXiv:2104.04473). Stages, chunks, passes and microbatches count from 0.
-local blocks = require "transformer_blocks"
-
 local pipeline = {}
 
 local EMBEDDING_LOAD = 0.01 -- in layers: little, but enough for its chunk to be spared next after the head's
-local WIDE_SLOWNESS = 1.6 -- of the head's products, in 16 bits, beside layers in 8 or 4
 
 ---Gives each layer to the chunk that has least to do, and among those to the stage that has. Of equals the last gets
 ---it, which has the fewest microbatches in flight, unless the stack fills the pipeline from its front.
@@ -25,15 +22,14 @@ local function deal(counts, loads, layers, layout)
 end
 
 ---The layers in each chunk of the whole pipeline, from 0.
-local function layer_counts(model, layout, list)
+local function layer_counts(layers, layout, head_load)
   local last, counts, loads = layout.pp * layout.virtual_stages - 1, {}, {}
-  local even = not (layout.balance or layout.first_layers or layout.last_layers) and model.layers % (last + 1) == 0
-  for place = 0, last do counts[place], loads[place] = even and model.layers // (last + 1) or 0, 0 end
-  if even then return counts end
-  loads[0] = layout.fills_front and 0 or EMBEDDING_LOAD
-  loads[last] = blocks.token_flops(model, { list[#list] }) / blocks.token_flops(model, { list[#list - 1] })
-    * (layout.precision:find("16") and 1 or WIDE_SLOWNESS)
-  local left = model.layers
+  local each = pipeline.is_even(layers, layout) and layers // (last + 1)
+  for place = 0, last do counts[place] = each or place > 0 and place < last and 1 or 0 end
+  if each then return counts end
+  table.move(counts, 0, last, 0, loads)
+  loads[0], loads[last] = layout.fills_front and 0 or EMBEDDING_LOAD, head_load
+  local left = layers - (last - 1)
   for place, given in pairs { [0] = layout.first_layers, [last] = layout.last_layers } do
     counts[place], loads[place], left = given, math.huge, left - given
   end
@@ -41,12 +37,21 @@ local function layer_counts(model, layout, list)
   return counts
 end
 
----@param model transformers.Model
+---Whether all chunks get as many layers.
+---@param layers integer
 ---@param layout training.Layout
+---@return boolean
+function pipeline.is_even(layers, layout)
+  local is_free = not (layout.balance or layout.first_layers or layout.last_layers)
+  return layout.pp == 1 or is_free and layers % (layout.pp * layout.virtual_stages) == 0
+end
+
 ---@param list blocks.Block[] the model's
+---@param layout training.Layout
+---@param head_load number in layers
 ---@return blocks.Block[][][] by stage and chunk
-function pipeline.cut(model, layout, list)
-  local counts, stages, first = layer_counts(model, layout, list), {}, 1
+function pipeline.cut(list, layout, head_load)
+  local counts, stages, first = layer_counts(#list - 2, layout, head_load), {}, 1
   for place = 0, #counts do
     local last = first - 1 + counts[place] + (place == 0 and 1 or 0) + (place == #counts and 1 or 0)
     stages[place % layout.pp] = stages[place % layout.pp] or {}

@@ -7,10 +7,12 @@ local report = {}
 local TRAFFIC = { "tensor", "context", "expert", "data", "offload" }
 local NOTABLE = 0.02 -- of the step, for a loss to be named as its limit
 
-local function layout_text(layout)
-  local text = ("tp=%d pp=%d cp=%d dp=%d ep=%d virtual_stages=%d global_batch=%d"):format(layout.tp, layout.pp,
-    layout.cp, layout.dp, layout.ep, layout.virtual_stages, layout.global_batch)
-  return layout.etp > 1 and text .. " etp=" .. layout.etp or text
+local function layout_text(job)
+  local layout = job.layout
+  local text = "tp=%d pp=%d cp=%d dp=%d ep=%d%s virtual_stages=%d global_batch=%d micro_batch=%d seq=%d sharding=%s"
+  local slices = layout.etp > 1 and " etp=" .. layout.etp or ""
+  return text:format(layout.tp, layout.pp, layout.cp, layout.dp, layout.ep, slices, layout.virtual_stages,
+    layout.global_batch, layout.micro_batch, job.model.seq, job.stack.sharding)
 end
 
 local function recomputed_text(layout)
@@ -51,7 +53,7 @@ end
 function report.layout(result, job)
   local layout, stages = job.layout, stages_text(job)
   result:metric("parameters", blocks.parameters(job.model), "count")
-  result:metric("layout", layout_text(layout))
+  result:metric("layout", layout_text(job))
   if stages then result:metric("stage_layers", stages) end
   result:metric("stack", job.stack.name)
   result:metric("recompute", recomputed_text(layout))
@@ -71,7 +73,7 @@ function report.speed(result, job, steps)
   local layout, gpu, step_time = job.layout, job.cluster.gpu, result.time / steps
   local tokens = layout.global_batch * job.model.seq
   local peak = math.max(gpu[layout.precision == "mxfp8" and "fp8" or layout.precision], gpu.fp16, gpu.fp32)
-  local useful_flops = 3 * tokens * blocks.token_flops(job.model, job.blocks)
+  local useful_flops = 3 * tokens * blocks.token_flops(job.model, blocks.of(job.model, { training = true }))
   local launching = result.phases.compute + result.phases.optimizer - result.compute
   result:metric("step_time", step_time, "time", "proportional")
   result:metric("tokens_per_second", tokens / step_time, "number", "inverse")

@@ -48,8 +48,8 @@ Search.__index = Search
 
 ---The GPUs that are left when groups are kept inside NVLink domains.
 function Search:usable(cut)
-  local domain, segment = self.setting.cluster.ranks_per_domain, 1
-  for _, ranks in ipairs(groups.nesting(cut)) do segment = ranks <= domain and ranks or segment end
+  local domain = self.setting.cluster.ranks_per_domain
+  local segment = groups.segment(cut, domain)
   return self.room // domain * (domain - domain % segment) + self.room % domain // segment * segment
 end
 
@@ -68,7 +68,7 @@ function Search:add(degrees, words)
   local p, setting = self.p, self.setting
   local cut = layouts.cut(p, setting.model, { tp = degrees.tp, cp = degrees.cp, pp = degrees.pp, ep = degrees.ep })
   local dp, batch = self:share_batch(cut, words.micro_batch * (words.virtual_stages > 1 and cut.pp or 1))
-  if not dp then return end
+  if not dp or words.shards and words.shards >= dp * cut.cp then return end
   local offer = { tp = cut.tp, cp = cut.cp, pp = cut.pp, ep = setting.model.experts > 1 and cut.ep or nil,
     dp = self.room and dp or nil, global_batch = batch }
   for name, value in pairs(words) do offer[name] = value end
@@ -112,8 +112,8 @@ function Search:add_all()
   local gpus = self.room or cluster.ranks
   combine({
     tp = list_of(p.tp, math.min(MOST.tp, math.max(8, cluster.ranks_per_domain)), any),
-    cp = list_of(p.cp, MOST.cp, function(n) return n == 1 or is_power_of_two(n) and model.seq >= n * LEAST_CONTEXT end),
-    pp = list_of(p.pp, MOST.pp, any),
+    cp = list_of(p.cp, MOST.cp, function(n) return n == 1 or model.seq >= n * LEAST_CONTEXT end),
+    pp = list_of(p.pp, MOST.pp, function(n) return n > 1 or (p.virtual_stages or 1) == 1 end),
     ep = list_of(p.ep, model.experts, function(n) return model.experts % n == 0 end),
   }, function(degrees)
     local cut = layouts.cut(p, model, { tp = degrees.tp, cp = degrees.cp, pp = degrees.pp, ep = degrees.ep })

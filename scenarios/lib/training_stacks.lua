@@ -48,7 +48,7 @@ stacks.known = {
     shardings = { "zero1", "none" }, gradients = "fp32", fused_accumulation = false, tp_overlap = 0, dp_overlap = 0,
     mma_sync = true, balance = true, fills_front = true,
     reduced_bytes = 4, staging_bytes = 2, logit_bytes = 10, activation_factor = 1.27,
-    gemm_speed = 0.95, attention_speed = 0.78, elementwise_speed = 0.47, launch_time = 105e-6, gpu_spread = 0.044,
+    gemm_speed = 0.95, attention_speed = 0.78, elementwise_speed = 0.47, launch_time = 105e-6,
   },
   ["megatron-2022"] = like_nemo {
     gradients = "bf16", fused_attention = false, tp_overlap = 0, dp_overlap = 0, gathers_tensors = true,
@@ -69,6 +69,7 @@ function stacks.choose(p)
   local known = stacks.known[p.stack]
   local stack = { name = p.stack, sharding = p.sharding or known.shardings[1] }
   for _, key in ipairs(GIVEN) do stack[key] = p[key] end
+  stack.reduced_bytes = ({ fp32 = 4, bf16 = 2 })[p.gradients or "auto"]
   return setmetatable(stack, { __index = known })
 end
 

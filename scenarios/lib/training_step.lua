@@ -7,19 +7,18 @@ local sync = require "training_sync"
 local Step = {}
 Step.__index = Step
 
-local BUCKETS = 8 -- in which a chunk's gradients and weights travel, where they overlap its passes
 local FORWARD = { name = "forward", step = 1, tag = { tag = 1 }, copy = "d2h" }
 local BACKWARD = { name = "backward", step = -1, tag = { tag = 2 }, copy = "h2d", backward = true }
 
----A stage's chunks, from 0, each whole and in buckets. Ranks share them.
+---A stage's chunks, from 0, each whole and in buckets. A bucket of gradients or weights is one block's.
 local function prepare_stage(job, stage)
-  local chunks, layout = {}, job.layout
-  for chunk = 0, layout.virtual_stages - 1 do
-    local list = job.stages[stage][chunk]
-    local buckets = job:compiled_pieces(list, (job.by_layer or layout.zero >= 2) and 1 or math.ceil(#list / BUCKETS))
-    local whole = job:compiled_pieces(list)
-    chunks[chunk] = { buckets = buckets, whole = whole[1], pieces = job.by_layer and buckets or whole,
-      offloaded = memory.offloaded(job, whole[1]) }
+  local chunks = {}
+  for chunk = 0, job.layout.virtual_stages - 1 do
+    local list, buckets = job.stages[stage][chunk], {}
+    for i, block in ipairs(list) do buckets[i] = job:compiled({ block }, true) end
+    local whole = job:compiled(list, job.by_layer)
+    chunks[chunk] = { buckets = buckets, whole = whole, pieces = job.by_layer and buckets or { whole },
+      offloaded = memory.offloaded(job, whole) }
   end
   chunks.memory, chunks.weights = memory.of_stage(job, stage)
   return chunks
@@ -124,7 +123,7 @@ end
 
 function Step:run_chunk(pass)
   local layout, backward = self.layout, pass.way.backward
-  local shares = layout.dp * layout.cp > 1
+  local shares = self.job.mesh.has_copies
   if shares and layout.zero == 3 then return self:run_sharded(pass) end
   local reduces = shares and backward and (layout.zero >= 2 or pass.microbatch == layout.microbatches - 1)
   local pieces = (pass.fetched or reduces) and pass.chunk.buckets or pass.chunk.pieces
@@ -194,7 +193,7 @@ end
 function Step:update()
   local job, layout, gpu = self.job, self.layout, self.gpu
   if layout.zero < 2 then self:sync(sync.reduce(job, self.chunks, true), 1 - job.stack.dp_overlap) end
-  if layout.dp * layout.cp > 1 then self:await(self.syncs:event(), "data") end
+  if job.mesh.has_copies then self:await(self.syncs:event(), "data") end
   if layout.pp > 1 then
     gpu:phase("pipeline")
     if job.model.tied and (self.stage == 0 or self.stage == layout.pp - 1) then
@@ -216,7 +215,7 @@ function step.run(rank, job, steps)
   local self, layout = new(rank, job), job.layout
   for purpose, size in pairs(self.chunks.memory) do rank:allocate(size, purpose) end
   for _ = 1, steps do
-    if layout.dp * layout.cp > 1 and (layout.zero == 1 or layout.zero == 2) then self:gather_weights() end
+    if job.mesh.has_copies and (layout.zero == 1 or layout.zero == 2) then self:gather_weights() end
     for forward, backward in pipeline.turns(layout, self.stage) do
       if forward and backward then
         self:run_passes_together(forward, backward)

@@ -39,6 +39,7 @@ local transformers = {}
 
 local AMENDED = { "layers", "hidden", "ffn", "heads", "kv_heads", "head_size", "mlp", "seq", "vocab", "tied", "experts",
   "top_k", "mtp_layers" }
+local SIZES = { "layers", "hidden", "ffn", "heads", "vocab" }
 local USUAL_SEQ, USUAL_STEP_TOKENS = 4096, 2 ^ 22
 
 ---@type string[]
@@ -50,10 +51,10 @@ local function from_file(path)
   local model = config.read(path)
   for _, preset in pairs(presets) do
     local same = preset.experts == model.experts
-    for _, key in ipairs { "layers", "hidden", "ffn", "heads" } do same = same and preset[key] == model[key] end
+    for _, key in ipairs(SIZES) do same = same and preset[key] == model[key] end
     if same then model.seq, model.global_batch, model.layout = preset.seq, preset.global_batch, preset.layout end
   end
-  model.seq = model.seq or math.min(USUAL_SEQ, model.context or USUAL_SEQ)
+  model.seq = math.min(model.seq or USUAL_SEQ, model.context or math.maxinteger)
   return model
 end
 

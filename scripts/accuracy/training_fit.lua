@@ -14,7 +14,7 @@ local fitted = {
   nemo = { gemm, fp8, constant("mxfp8_speed", 0.95, 0.1, 0.5, 1.25), constant("fp4_speed", 0.9, 0.2, 0.5, 1.25),
     constant("grouped_speed", 0.95, 0.15, 0.4, 1), constant("attention_speed", 1, 0.1, 0.2, 1.1), elementwise, spread },
   fsdp = { gemm, fp8, constant("attention_speed", 0.6, 0.4, 0.2, 1), elementwise, spread },
-  nanotron = { gemm, elementwise, launch, spread },
+  nanotron = { gemm, elementwise, launch },
   pytorch = { gemm, constant("attention_speed", 1, 0.1, 0.2, 1.1), elementwise },
   ["megatron-2022"] = { gemm, elementwise, constant("shard_rate", 20e9, 1, 1e9, 200e9, "B/s") },
 }

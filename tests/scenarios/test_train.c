@@ -92,8 +92,10 @@ static void uneven_stages_spare_the_ends(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
         {"model=llama3.1-405b gpus=1024 virtual_stages=8 global_batch=128", "7 8 8 8 8 8 8 8 8 8 8 8 8 8 8 7"},
+        {"stack=nanotron layers=6 hidden=1024 heads=8 pp=4 virtual_stages=2", "1 2 2 1"},
         {PLAIN "pp=4 first_layers=1 last_layers=3", "1 6 6 3"},
-        {"layers=10 hidden=1024 heads=8 seq=1 vocab=24576 pp=2 balance=yes", "6 4"}}; /* its head is two layers' work */
+        {"layers=10 hidden=1024 heads=8 seq=1 vocab=24576 pp=2 stack=nanotron",
+         "6 4"}}; /* its head is two layers' work */
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         owned(result) result = run_of("train", cases[i][0]);
         assert_string_equal(result_metric(result, "stage_layers")->text, cases[i][1]);
@@ -110,6 +112,8 @@ static void a_layout_that_does_not_fit_is_refused(void **state)
     assert_run_fails("train", "gpus=8 global_batch=5", ERROR_BAD_INPUT, "a multiple of dp x micro_batch");
     assert_run_fails("train", "hidden=1024", ERROR_BAD_INPUT, "give all of layers=");
     assert_run_fails("train", "platform=dgx-a100 precision=fp8", ERROR_BAD_INPUT, "has no fp8");
+    assert_run_fails("train", "model=llama3.1-405b gpus=256 offload=1 global_batch=256 micro_batch=8",
+                     ERROR_CANNOT_FINISH, "out of host memory");
     assert_run_fails("train", "precision=mxfp8", ERROR_BAD_INPUT, "h100-sxm has no mxfp8");
     assert_run_fails("train", "gpus=8 shards=3", ERROR_BAD_INPUT, "shards=3 must divide");
     assert_run_fails("train", "first_layers=2", ERROR_BAD_INPUT, "need a pipeline");
@@ -123,6 +127,8 @@ static void gradients_cross_the_network_once(void **state)
     const char *job =
         "platform=ideal bandwidth=1GB/s latency=0s layers=16 hidden=2048 heads=16 dp=8 sharding=none dp_overlap=0";
     assert_close(figure_of(job, "exposed_data"), 2 * figure_of(job, "parameters") * 2 * 7 / 8 / 1e9, 0.001);
+    g_autofree char *wide = g_strconcat(job, " gradients=fp32", NULL);
+    assert_close(figure_of(wide, "exposed_data"), 2 * figure_of(job, "exposed_data"), 0.001);
 }
 
 static void steps_take_the_same_time_each(void **state)

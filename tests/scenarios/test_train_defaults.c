@@ -60,7 +60,8 @@ static void the_least_is_recomputed_that_fits(void **state G_GNUC_UNUSED)
 /* NVLink-C2C carries part of the activations unnoticed, and PCIe is left to the network. */
 static void a_superchip_offloads_before_it_recomputes(void **state G_GNUC_UNUSED)
 {
-    const char *job = "model=llama3.1-70b tp=1 pp=1 cp=1 gpus=64 global_batch=128 micro_batch=2 sharding=zero3 precision=fp8";
+    const char *job =
+        "model=llama3.1-70b tp=1 pp=1 cp=1 gpus=64 global_batch=128 micro_batch=2 sharding=zero3 precision=fp8";
     g_autofree char *on_grace = g_strconcat(job, " platform=gb200-nvl72", NULL),
                     *on_pcie = g_strconcat(job, " platform=dgx-b200", NULL);
     owned(result) grace = run_of("train", on_grace);

@@ -69,6 +69,21 @@ static void all_wait_for_the_busiest_rank(void **state G_GNUC_UNUSED)
                  sum / DRAWS, 0.01);
 }
 
+/* Tensor parallelism's ranks then hold copies of the experts, though data parallelism has one. */
+static void copies_of_experts_sum_their_gradients(void **state G_GNUC_UNUSED)
+{
+    double bytes = 2 * layers * 16 * 2 * 4096.0 * 4096;
+    assert_close(figure_of(IDEAL "bandwidth=1GB/s tp=4 etp=1 sharding=none", "exposed_data"), 2 * bytes * 3 / 4 / 1e9,
+                 1e-3);
+}
+
+static void a_group_that_outgrows_a_rack_is_halved(void **state G_GNUC_UNUSED)
+{
+    const char *job =
+        "model=qwen3-30b-a3b layers=4 platform=gb200-nvl72 gpus=128 global_batch=128 ep=128 dispatch=deepep";
+    assert_close(time_of("train", "%s", job), time_of("train", "%s segment=64", job), 0);
+}
+
 static void a_rack_of_nvlink_is_ahead_of_servers_for_wide_experts(void **state G_GNUC_UNUSED)
 {
     const char *job = "model=deepseek-v3 precision=mxfp8 gpus=256 pp=4 virtual_stages=4 global_batch=1024";
@@ -83,6 +98,8 @@ int main(void)
         cmocka_unit_test(deepep_sends_a_token_once_to_each_gpu),
         cmocka_unit_test(all_to_alls_hide_behind_the_other_microbatch),
         cmocka_unit_test(all_wait_for_the_busiest_rank),
+        cmocka_unit_test(copies_of_experts_sum_their_gradients),
+        cmocka_unit_test(a_group_that_outgrows_a_rack_is_halved),
         cmocka_unit_test(a_rack_of_nvlink_is_ahead_of_servers_for_wide_experts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,6 +64,15 @@ static void chunks_hide_tensor_traffic(void **state G_GNUC_UNUSED)
                  (10 * layers + 5) * ring_time(2 * tokens * hidden, 2, 1e7), 0.002);
 }
 
+/* Keys and values go round forward, and with their gradients backward: all in one layer, 128 in the other. */
+static void a_window_shortens_the_ring_of_keys(void **state G_GNUC_UNUSED)
+{
+    const char *job = "platform=ideal latency=0s bandwidth=1MB/s model=gpt-oss-120b layers=2 experts=4 pp=1 ep=1 cp=8 "
+                      "dp=1 global_batch=1 dp_overlap=0";
+    double token = 2 * 2 * 8 * 64;
+    assert_close(figure_of(job, "exposed_context"), 3 * token * (4096 * 7 / 8.0 + 128) / 1e6, 0.002);
+}
+
 /* With one multiprocessor in the figures, there are none for a collective to take. */
 static void collectives_slow_the_kernels_beside_them(void **state G_GNUC_UNUSED)
 {
@@ -128,6 +137,7 @@ int main(void)
         cmocka_unit_test(hybrid_sharding_sums_the_copies_once),
         cmocka_unit_test(buckets_leave_one_layer_exposed),
         cmocka_unit_test(chunks_hide_tensor_traffic),
+        cmocka_unit_test(a_window_shortens_the_ring_of_keys),
         cmocka_unit_test(collectives_slow_the_kernels_beside_them),
         cmocka_unit_test(a_slow_host_sets_the_pace),
         cmocka_unit_test(every_rank_simulated_gives_the_same),
