@@ -26,8 +26,8 @@ local nemo = {
   shardings = { "zero1", "zero3" }, dispatch = "nccl", gradients = "auto", fused_attention = true,
   fused_accumulation = true, tp_overlap = 1, dp_overlap = 1,
   reduced_bytes = 2, staging_bytes = 0, logit_bytes = 6, activation_factor = 1, launch_time = 27e-6,
-  gemm_speed = 0.98, fp8_speed = 1.03, mxfp8_speed = 0.96, fp4_speed = 0.85, grouped_speed = 0.9,
-  attention_speed = 1.02, elementwise_speed = 0.73, gpu_spread = 0.02,
+  gemm_speed = 0.99, fp8_speed = 1.04, mxfp8_speed = 0.94, fp4_speed = 0.86, grouped_speed = 0.8,
+  attention_speed = 1.02, elementwise_speed = 0.74, gpu_spread = 0.023,
 }
 
 local function like_nemo(stack) return setmetatable(stack, { __index = nemo }) end
@@ -48,7 +48,7 @@ stacks.known = {
     shardings = { "zero1", "none" }, gradients = "fp32", fused_accumulation = false, tp_overlap = 0, dp_overlap = 0,
     mma_sync = true, balance = true, fills_front = true,
     reduced_bytes = 4, staging_bytes = 2, logit_bytes = 10, activation_factor = 1.27,
-    gemm_speed = 0.95, attention_speed = 0.78, elementwise_speed = 0.47, launch_time = 105e-6,
+    gemm_speed = 0.93, attention_speed = 0.78, elementwise_speed = 0.43, launch_time = 105e-6,
   },
   ["megatron-2022"] = like_nemo {
     gradients = "bf16", fused_attention = false, tp_overlap = 0, dp_overlap = 0, gathers_tensors = true,

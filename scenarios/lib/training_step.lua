@@ -95,7 +95,7 @@ end
 function Step:sync(calls, share)
   if not calls[1] or share == 0 then return nil end
   local rate = self.layout.zero == 3 and self.job.stack.shard_rate
-  for _, call in ipairs(rate and calls or {}) do self.rank:compute(call.size / rate) end
+  for _, call in ipairs(rate and calls or {}) do self.rank:sleep(call.size / rate) end
   self.syncs:after(self.gpu:event())
   return self:queue(self.syncs, calls, share)
 end

@@ -1,10 +1,9 @@
 -- The errors of scenarios/lib/kernels.lua on a table of tests/calibration/probe/transformer_kernels.py.
 local kernels = require "kernels"
-local stacks = require "training_stacks"
 
 local WELL_TUNED = { gemm_speed = 1, fp8_speed = 1, grouped_speed = 1, attention_speed = 1, elementwise_speed = 1,
   launch_time = 0 }
-local GROUPED = setmetatable({ grouped_speed = stacks.known.nemo.grouped_speed }, { __index = WELL_TUNED })
+local GROUPED = setmetatable({ grouped_speed = 0.9 }, { __index = WELL_TUNED })
 local FLASH_2 = setmetatable({ mma_sync = true, attention_speed = 0.78 }, { __index = WELL_TUNED })
 
 local function attention(software)
