@@ -31,6 +31,6 @@ const struct doubt_width doubt_widths[DOUBT_COUNT] = {
     [OTHER_SIZE] = {"other_size", 0.042, 0.041},
     [OTHER_OPERATION] = {"other_operation", 0.82, 0.14},
     [OTHER_OPERATION_LARGE] = {"other_operation_large", 0.14, 0.27},
-    [PROGRAM] = {"program", 0.1, 0.6},
-    [FITTED_PROGRAM] = {"fitted_program", 0.1, 0.15},
+    [PROGRAM] = {"program", 0.23, 0.83},
+    [FITTED_PROGRAM] = {"fitted_program", 0.082, 0.22},
 };

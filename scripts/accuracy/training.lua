@@ -117,22 +117,23 @@ local function report_power()
   kept = kept and percent(math.log(watts / metered)) <= POWER_LIMIT
 end
 
-local function with_ample_memory(run) return (run.words:find("dgx%-a100") and "a100" or "h100") .. "-sxm.memory=1TB" end
+local function as_plain_pytorch() return "stack=pytorch h100-sxm.memory=1TB" end
 
 ---A line for each run and doubt: its group, the doubt with its amount, and the logarithm of measured over predicted.
----Where a run is predicted with the default stack in place of its own, the program was not fitted to its software.
+---Where a run on the H100 is predicted as if it were eager PyTorch, the program was not fitted to its software.
 local function save_doubts(path)
   local file <close> = assert(io.open(path, "w"))
   for _, set in ipairs(sets) do
-    local runs = {}
-    for i = 1, #set.runs, set.stride or 1 do runs[#runs + 1] = set.runs[i] end
-    for _, run in ipairs(runs) do
+    local on_h100 = {}
+    for i = 1, #set.runs, set.stride or 1 do
+      local run = set.runs[i]
+      on_h100[#on_h100 + 1] = run.machine == "dgx-h100" and set[3] ~= "pytorch" and run or nil
       local miss = run.without.machine or run.without.model
-      file:write(("%s-%s fitted_program 1 %g\n"):format(set[3], run.machine, -miss))
+      file:write(("%s-%s fitted_program 1 %g\n"):format(set[2], run.machine, -miss))
     end
-    local misses, predictions = training_runs.misses(set[3] ~= "nemo" and runs or {}, with_ample_memory)
+    local misses, predictions = training_runs.misses(on_h100, as_plain_pytorch)
     for i, miss in ipairs(misses) do
-      file:write(("%s program %g %g\n"):format(set[3], predictions[i].kernel_share, -miss))
+      file:write(("%s program %g %g\n"):format(set[2], predictions[i].kernel_share, -miss))
     end
   end
 end

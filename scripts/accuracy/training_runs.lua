@@ -35,9 +35,9 @@ training_runs.sets = {
     stride = 3, words = "platform=generic network=efa nic_rate=400Gbps" },
   { "eager PyTorch on one H100", "gpu/h100_train", "pytorch", limit = 2.6 },
   { "Megatron on A100 (arXiv:2205.05198)", "training/korthikanti_calculon", "megatron-2022", limit = 3.5,
-    words = "platform=dgx-a100" },
+    machine = "dgx-a100" },
   { "Megatron and ZeRO-3 on A100 (arXiv:2104.04473)", "training/megatron_sc21_strong", "megatron-2022", limit = 8,
-    words = "platform=dgx-a100" },
+    machine = "dgx-a100" },
 }
 
 ---One name for a model in all tables: "gpt3-175B", "gpt3-175b" and "gpt-174.6B" have the same width.
@@ -53,6 +53,7 @@ function training_runs.of(set, keeps)
   local runs = {}
   keeps = keeps or set.keeps
   for _, row in ipairs((harness.read_table(set[2] .. ".csv"))) do
+    row.platform = row.platform or set.machine
     if row.batch then row.global_batch, row.micro_batch, row.dp = row.batch, row.batch, 1 end
     local words = { set.words or "", not row.layers and "model=" .. row.model or nil }
     for name in COLUMNS:gmatch("%S+") do words[#words + 1] = row[name] and name .. "=" .. row[name] end
