@@ -26,7 +26,7 @@
                copy_call="1.5us" upload_gap="2.6us" download_gap="2us" copy_latency="0.3us"
                inline_limit="32KiB" inline_rate="11GB/s" inline_saving="0.5"
                idle_power="77W" waiting_power="127W" busy_power="699W"/>
-      <figures origin="measured" source="mma.sync reaches 63 % of the peak (arXiv:2402.13499)" mma_sync="0.63"/>
+      <figures origin="assumed" source="about the A100's rate for each multiprocessor and clock" mma_sync="0.63"/>
     </gpu>
     <gpu name="h200-sxm" like="h100-sxm" memory_bandwidth="4.8TB/s">
       <figures origin="measured" source="rackcast-probe, calibration/examples/h200-probe.json"
@@ -68,7 +68,7 @@
       <figures origin="assumed" source="1/64 of single precision, as Blackwell Ultra has few FP64 units" fp64="1.25TFLOPS"/>
       <figures origin="assumed" source="nvidia-smi printouts" idle_power="180W" waiting_power="240W"/>
       <figures origin="assumed" source="half again the B200's peak, on a tenth more power" fp4_efficiency="0.5"/>
-      <figures source="Blackwell Ultra doubles the special function units" exp_rate="10TFLOPS"/>
+      <figures origin="assumed" source="Blackwell Ultra doubles the special function units" exp_rate="10TFLOPS"/>
       <figures source="ASUS XA NB3I-E12, second-hand" host_link="pcie6-x16"/>
     </gpu>
     <gpu name="gb300" summary="one GPU of the superchip" like="gb200" fp4="14700TFLOPS" busy_power="1400W"
@@ -91,7 +91,7 @@
          peer_link="nvlink3" peer_switch="nvswitch2" library="nccl-ampere">
       <figures origin="measured" source="the total that CUDA reports, from public logs" memory="79.25GiB"/>
       <figures origin="measured" source="best product in stas00/ml-engineering" fp16_efficiency="0.87" bf16_efficiency="0.87"/>
-      <figures source="16 a clock in each multiprocessor, CUDA C++ Programming Guide" exp_rate="2.44TFLOPS"/>
+      <figures origin="assumed" source="16 a clock in each multiprocessor" exp_rate="2.44TFLOPS"/>
       <figures origin="assumed" source="nvidia-smi printouts" idle_power="60W" waiting_power="90W"/>
     </gpu>
     <gpu name="a100-sxm-40gb" like="a100-sxm" memory_bandwidth="1555GB/s">
@@ -123,7 +123,7 @@
          library="nccl-volta">
       <figures origin="measured" source="the total that CUDA reports, from public logs" memory="31.73GiB"/>
       <figures origin="assumed" source="nvidia-smi printouts" idle_power="40W" waiting_power="60W"/>
-      <figures source="16 a clock in each multiprocessor, CUDA C++ Programming Guide" exp_rate="1.96TFLOPS"/>
+      <figures origin="assumed" source="16 a clock in each multiprocessor" exp_rate="1.96TFLOPS"/>
     </gpu>
     <gpu name="v100-pcie" like="v100-sxm" fp64="7TFLOPS" fp32="14TFLOPS" fp16="112TFLOPS" busy_power="250W"
          peer_link="" peer_switch=""/>

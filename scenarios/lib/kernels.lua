@@ -104,7 +104,7 @@ function Kit:grouped_product(shape, precision, added)
   return product
 end
 
----Attention that keeps its scores on the chip (arXiv:2205.14135). Its products and its softmax use different units.
+---Attention that keeps its scores on the chip. Its products and its softmax use different units.
 ---The blocks of queries that meet most keys take longest, and half of one is left when the other multiprocessors end.
 ---@param shape kernels.Attention
 ---@param precision string

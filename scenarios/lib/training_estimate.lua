@@ -76,7 +76,10 @@ function estimate.of_block(job, block) return steady_time(job, passes_of(job, jo
 ---The share of the passes' time that goes to recomputation.
 ---@param job training.Job
 ---@return number
-function estimate.recomputation(job) return 1 - model_time(job, KEEPING_ALL) / model_time(job, job.layout) end
+function estimate.recomputation(job)
+  if not job.layout.selective and job.layout.recomputed == 0 then return 0 end
+  return 1 - model_time(job, KEEPING_ALL) / model_time(job, job.layout)
+end
 
 ---The least that the step can take: with even stages, and no traffic of data parallelism.
 ---@param job training.Job

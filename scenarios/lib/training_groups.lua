@@ -1,5 +1,5 @@
 -- Which ranks work together. Each pipeline stage numbers its ranks by tensor, context and data parallelism, and
--- again, for the experts' layers, by their slices, the experts and their copies (arXiv:2504.14960).
+-- again, for the experts' layers, by their slices, the experts and their copies.
 local groups = {}
 
 local HALVINGS = 3

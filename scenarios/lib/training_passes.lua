@@ -32,7 +32,7 @@ local WIDE = 2 -- bytes of an activation, and of its gradient
 local ROUTER_KERNELS = 12 -- each way: scores, top-k, the balancing loss, counts and indices
 
 -- Bytes that are read and written to cast an element for a product and for its transpose. fp4 also reads it for
--- its greatest value and for a Hadamard transform (arXiv:2509.25149).
+-- its greatest value and for a Hadamard transform.
 local CAST_TRAFFIC = { fp8 = 4, mxfp8 = 4.1, fp4 = 7.1 }
 
 local Builder = {}

@@ -117,7 +117,7 @@ function program.compile(job, piece, way, economy)
 end
 
 ---Two passes side by side: the all-to-alls of each run beside the other's kernels, as in Megatron's combined 1F1B and
----in DualPipe (arXiv:2412.19437).
+---in DualPipe.
 ---@param forward training.Program
 ---@param backward training.Program
 ---@return { kernels: Sequence?, calls: training.Calls? }[]

@@ -84,7 +84,7 @@ local function logits(model, reuses)
     { kind = "loss", width = model.vocab, sliced = true } }
 end
 
----Each further token that is predicted has a layer of its own, and the same output table (arXiv:2412.19437).
+---Each further token that is predicted has a layer of its own, and the same output table.
 local function head(model, further_tokens, has_table)
   local block = append({ name = "head" }, logits(model, not has_table))
   for _ = 1, further_tokens do

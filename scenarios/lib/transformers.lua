@@ -4,7 +4,7 @@ local presets = require "transformer_presets"
 
 local transformers = {}
 
----@class transformers.Latent keys and values are expanded from one small vector a token (arXiv:2405.04434)
+---@class transformers.Latent keys and values are expanded from one small vector a token
 ---@field query_rank integer? of the vector that queries are expanded from, if they are
 ---@field kv_rank integer
 ---@field rotary integer the part of head_size that carries the position
