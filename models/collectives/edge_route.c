@@ -113,8 +113,9 @@ static bool add_lockstep(const struct layout *layout, const struct edge *edge, s
 {
     struct layout other = *layout;
     struct edge same = *edge;
-    for (int offset = 1; offset < layout->lockstep; offset++) {
-        other.members = &layout->lockstep_members[(size_t)(offset - 1) * layout->size];
+    for (int group = 1; group < layout->lockstep; group++) {
+        int offset = layout->lockstep_offsets[group];
+        other.members = &layout->lockstep_members[(size_t)(group - 1) * layout->size];
         same.from_rail = (short)lockstep_rail(layout->cluster, edge->fabric, edge->from_rail, offset);
         same.to_rail = (short)lockstep_rail(layout->cluster, edge->fabric, edge->to_rail, offset);
         if (!route_one(&other, &same, &layout->workspace->lockstep_path))

@@ -304,13 +304,18 @@ struct layout *layout_new(struct workspace *workspace, const struct endpoint *ra
     return g_steal_pointer(&layout);
 }
 
-void layout_set_lockstep(struct layout *layout, int width)
+void layout_set_lockstep(struct layout *layout, int width, int spanned)
 {
-    layout->lockstep = width;
+    layout->lockstep_offsets = g_new(int, width);
     layout->lockstep_members = g_new(struct endpoint, (size_t)(width - 1) * layout->size);
-    for (int i = 0; i < (width - 1) * layout->size; i++)
-        layout->lockstep_members[i] =
-            lockstep_gpu(layout->cluster, layout->members[i % layout->size], 1 + i / layout->size);
+    struct endpoint *member = layout->lockstep_members;
+    for (int offset = 1; offset < width; offset++) {
+        if (offset & spanned)
+            continue;
+        layout->lockstep_offsets[layout->lockstep++] = offset;
+        for (int i = 0; i < layout->size; i++)
+            *member++ = lockstep_gpu(layout->cluster, layout->members[i], offset);
+    }
 }
 
 void layout_free(struct layout *layout)
@@ -318,6 +323,7 @@ void layout_free(struct layout *layout)
     g_ptr_array_unref(layout->owned_cycles);
     g_free(layout->members);
     g_free(layout->lockstep_members);
+    g_free(layout->lockstep_offsets);
     g_free(layout->member_of);
     g_free(layout->host_of);
     g_free(layout->hosts);

@@ -72,6 +72,7 @@ struct layout {
     /* Symmetry; see models/cluster/node_classes.h and lockstep.h. */
     struct node_classes *classes;      /* if other nodes of the members' classes run the same collectives; else NULL */
     int lockstep;                      /* groups that run them in lockstep, this one included */
+    int *lockstep_offsets;             /* of each from this one, as lockstep_gpu takes them */
     struct endpoint *lockstep_members; /* of the other groups, one after another */
 
     GPtrArray *owned_cycles;
@@ -83,8 +84,9 @@ struct layout *layout_new(struct workspace *workspace, const struct endpoint *ra
 void layout_free(struct layout *layout);
 DEFINE_OWNED(layout, layout_free)
 
-/* Before any edge is routed: each then loads the links for `width` groups in lockstep, this one included. */
-void layout_set_lockstep(struct layout *layout, int width);
+/* Before any edge is routed: each then loads the links for all the groups like this one in locksteps of `width` ranks.
+ * The group's own members differ in the bits `spanned` of their places there, and the groups in the other bits. */
+void layout_set_lockstep(struct layout *layout, int width, int spanned);
 
 static inline struct head host_head(const struct host *host, int channel)
 {

@@ -116,13 +116,16 @@ function Mesh:group(world, id, name)
   return self.picked[key]
 end
 
----The most ranks in a row of which every group has all, or one.
+---The most ranks in a row, a power of two, that every group cuts evenly or takes whole.
 ---@param ranks_per_node integer
 ---@return integer
 function Mesh:lockstep(ranks_per_node)
   local width = gcd(self.run, ranks_per_node)
+  width = width & -width
   for _, shape in pairs(self.shapes) do
-    if shape.count > 1 then width = gcd(width, shape.stride > 1 and shape.stride or shape.count) end
+    for _, ranks in ipairs(shape.count > 1 and { shape.stride, shape.count * shape.stride } or {}) do
+      if width % ranks ~= 0 then width = gcd(width, ranks) end
+    end
   end
   return width
 end

@@ -158,8 +158,8 @@ struct communicator *group_communicator(struct group *group, const struct call *
         layout->library = &runtime->workspace->messages.library;
     if (group->state->inside_replica)
         layout->classes = runtime->symmetry->classes;
-    if (group->state->one_of_lockstep)
-        layout_set_lockstep(layout, lockstep_of(runtime));
+    if (group->state->lockstep_bits != lockstep_of(runtime) - 1)
+        layout_set_lockstep(layout, lockstep_of(runtime), group->state->lockstep_bits);
     return *communicator = communicator_new(layout, runtime->symmetry ? runtime->symmetry->simulated_nodes : NULL);
 }
 

@@ -10,9 +10,9 @@ enum { BUFFER_KINDS = 3 }; /* GPU memory, host memory, and GPU memory under MPI 
 struct group_state {
     struct communicator *communicators[BUFFER_KINDS][MAX_FABRICS + 1]; /* by fabric; made when first needed */
     int *positions, participant_count;
-    int multiplicity;     /* groups that it is simulated for */
-    bool inside_replica;  /* so that the other replicas have groups like it */
-    bool one_of_lockstep; /* it has one rank of each lockstep, so that their neighbours have groups like it */
+    int multiplicity;    /* groups that it is simulated for */
+    bool inside_replica; /* so that the other replicas have groups like it */
+    int lockstep_bits;   /* in which its ranks' places in a lockstep differ; the other ranks have groups like it */
 
     /* Collectives are numbered from 0. */
     uint32_t *called, *left; /* by participant: how many it has called, and how many it has left */

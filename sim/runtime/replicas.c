@@ -80,7 +80,13 @@ bool replicas_check_peer(const struct task *task, int peer)
     return false;
 }
 
-/* A group has the first rank of some locksteps and none of the others, or all of each. */
+/* How many groups like this one each of its locksteps has, itself included. */
+static int groups_in_lockstep(const struct group *group, const struct group_state *state)
+{
+    return lockstep_of(group->runtime) >> __builtin_popcount((unsigned)state->lockstep_bits);
+}
+
+/* Of each lockstep that a group is in, it has the first rank and all whose places differ from that in the same bits. */
 static bool sort_lockstep(const struct rank *caller, struct site site, const struct group *group,
                           struct group_state *state)
 {
@@ -89,10 +95,10 @@ static bool sort_lockstep(const struct rank *caller, struct site site, const str
     for (int position = 0; width > 1 && position < group->size; position++) {
         int id = group_rank(group, position);
         firsts += id % width == 0;
+        state->lockstep_bits |= id % width;
         closed = closed && group_position(group, id - id % width) >= 0;
     }
-    state->one_of_lockstep = firsts == group->size;
-    return width == 1 || state->one_of_lockstep || (closed && firsts * width == group->size) ||
+    return width == 1 || (closed && firsts * (width / groups_in_lockstep(group, state)) == group->size) ||
            lockstep_allows(caller, site, "a collective that has only some of them");
 }
 
@@ -102,7 +108,7 @@ bool replicas_sort_group(const struct rank *caller, struct site site, const stru
     if (!sort_lockstep(caller, site, group, state))
         return false;
     struct runtime *runtime = group->runtime;
-    int width = lockstep_of(runtime), stood_for = 0, count = 0, beside = state->one_of_lockstep ? width : 1;
+    int width = lockstep_of(runtime), stood_for = 0, count = 0, beside = groups_in_lockstep(group, state);
     bool one_block = true, represented = true;
     g_autofree int *positions = g_new(int, group->size);
     for (int position = 0; position < group->size; position++) {
