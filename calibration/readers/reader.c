@@ -5,6 +5,7 @@
 
 #include "calibration/readers/methods.h"
 #include "models/base/text_file.h"
+#include "models/base/text_order.h"
 
 enum { MOST_REMARKS = 200, MOST_RANKS = 10000000, LONGEST_QUOTATION = 60 };
 
@@ -130,11 +131,9 @@ void printout_observe(struct printout *source, const char *name, const char *tex
     g_array_append_val(observations, made);
 }
 
-static int by_name(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
-
 const char *printout_hosts(char **names, guint count)
 {
-    qsort(names, count, sizeof *names, by_name);
+    qsort(names, count, sizeof *names, by_text);
     g_autoptr(GString) hosts = g_string_new(NULL);
     for (guint i = 0; i < count; i++)
         g_string_append_printf(hosts, "%s%s", i ? " " : "", names[i]);

@@ -7,6 +7,12 @@
 
 const char *const scope_prefixes[] = {"", "scenario.", "platform."};
 
+const char *assignment_name(const struct assignment *assignment)
+{
+    g_autofree char *name = g_strconcat(scope_prefixes[assignment->prefix], assignment->name, NULL);
+    return g_intern_string(name);
+}
+
 struct settings *settings_new(void)
 {
     struct settings *settings = g_new(struct settings, 1);
@@ -206,7 +212,7 @@ bool settings_check_taken(const struct settings *settings, GError **error)
             bool same_scope = left->prefix == parameter->scope;
             g_ptr_array_add(known, g_strconcat(same_scope ? scope_prefixes[left->prefix] : "", parameter->name, NULL));
         }
-        g_autofree char *name = g_strconcat(scope_prefixes[left->prefix], left->name, NULL);
+        const char *name = assignment_name(left);
         return unknown_name(error, "parameter", name, known);
     }
     return true;

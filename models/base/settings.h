@@ -22,6 +22,9 @@ struct assignment {
     enum scope taker;
 };
 
+/* As it was written, with its prefix; interned. */
+const char *assignment_name(const struct assignment *assignment);
+
 /* A parameter as it was declared, and the value that it has. Strings are interned. */
 struct parameter {
     const char *name, *help;

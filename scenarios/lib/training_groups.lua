@@ -15,13 +15,21 @@ local gcd = groups.gcd
 local function lcm(a, b) return a // gcd(a, b) * b end
 
 ---The ranks in a row that hold whole groups of each kind, from the innermost.
----@param layout { tp: integer, cp: integer, ep: integer, etp: integer, shards: integer?, order: string }
----@return integer[] those that lie inside the pipeline's
-function groups.nesting(layout)
+local function spans(layout)
   local sizes = { layout.tp, layout.tp * layout.cp, lcm(layout.tp * layout.cp, layout.ep * layout.etp) }
   sizes[4] = lcm(sizes[3], layout.tp * (layout.shards or 1))
-  return table.move(sizes, 1, layout.order:find("pp") // 3, 1, {})
+  return sizes
 end
+
+---Those spans that lie inside the pipeline's.
+---@param layout { tp: integer, cp: integer, ep: integer, etp: integer, shards: integer?, order: string }
+---@return integer[]
+function groups.nesting(layout) return table.move(spans(layout), 1, layout.order:find("pp") // 3, 1, {}) end
+
+---What dp must be a multiple of, for a stage to have whole groups of experts and of shards.
+---@param layout { tp: integer, cp: integer, ep: integer, etp: integer, shards: integer? }
+---@return integer
+function groups.least_dp(layout) return spans(layout)[4] // (layout.tp * layout.cp) end
 
 ---The same sizes, and halves of the group of experts, so that one that is too large for an NVLink domain fills few.
 ---@param layout { tp: integer, cp: integer, ep: integer, etp: integer, shards: integer?, order: string }

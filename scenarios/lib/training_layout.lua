@@ -78,8 +78,8 @@ end
 ---@return string?
 function layouts.cut(p, model, cut)
   cut.etp = model.experts == 1 and 1 or p.etp or cut.tp // groups.gcd(cut.tp, cut.ep)
-  cut.copy, cut.shards, cut.order = cut.tp * cut.pp * cut.cp, p.shards, groups.orders[1]
-  cut.least_dp, cut.order = groups.nesting(cut)[4] // (cut.tp * cut.cp), p.order
+  cut.copy, cut.shards, cut.order = cut.tp * cut.pp * cut.cp, p.shards, p.order
+  cut.least_dp = groups.least_dp(cut)
   local reason = misfit(cut, model)
   return not reason and cut or nil, reason
 end

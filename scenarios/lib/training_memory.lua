@@ -51,12 +51,15 @@ local function holdings(job, stage)
   return sum
 end
 
+---Of what a layer or a stage keeps, the bytes that selective recomputation leaves.
+local function still_kept(layout, held) return held.kept - (layout.selective and held.dropped or 0) end
+
 ---A layer that is recomputed, or fetched back from the host, has all its activations while it runs. The logits are gone
 ---by then.
 local function activations(layout, held)
   local resident, dropped = 1 - layout.recomputed - layout.offloaded, layout.selective and 1 or 0
   local restored = resident < 1 and held.layer.kept or dropped * held.layer.dropped
-  return resident * (held.kept - dropped * held.dropped) + layout.recomputed * held.inputs
+  return resident * still_kept(layout, held) + layout.recomputed * held.inputs
     + math.max(restored, held.head) + held.layer.working
 end
 
@@ -117,8 +120,7 @@ end
 function memory.offloaded(job, piece)
   local bytes = 0
   for _, entry in ipairs(piece.counts) do
-    local passes = job:passes(entry.block)
-    local kept = passes.kept - (job.layout.selective and passes.dropped or 0)
+    local kept = still_kept(job.layout, job:passes(entry.block))
     bytes = bytes + (entry.block.is_layer and entry.times * kept or 0)
   end
   return job.layout.offloaded * bytes
@@ -136,8 +138,8 @@ end
 ---@return number
 function memory.on_host(job)
   local most = 0
-  for _, held in ipairs(all_holdings(job)) do
-    most = math.max(most, job.layout.offloaded * (held.kept - (job.layout.selective and held.dropped or 0)))
+  for _, held in ipairs(job.layout.offloaded > 0 and all_holdings(job) or {}) do
+    most = math.max(most, job.layout.offloaded * still_kept(job.layout, held))
   end
   return most, PINNABLE * share_of_host(job.cluster, "memory")
 end

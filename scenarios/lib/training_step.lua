@@ -101,10 +101,13 @@ function Step:sync(calls, share)
 end
 
 ---ZeRO 2 and 3 keep no whole gradients, and so sum each microbatch's. The others sum the last one's, with all before.
+function Step:reduces(pass)
+  return self.job.mesh.has_copies and pass.way.backward and (pass.is_last or self.layout.zero >= 2)
+end
+
 function Step:reduce(pass, piece)
-  local is_last = pass.microbatch == self.layout.microbatches - 1
-  if not pass.way.backward or not (is_last or self.layout.zero >= 2) then return end
-  self:sync(sync.reduce(self.job, piece, is_last), self.layout.zero >= 2 and 1 or self.job.stack.dp_overlap)
+  if not self:reduces(pass) then return end
+  self:sync(sync.reduce(self.job, piece, pass.is_last), self.layout.zero >= 2 and 1 or self.job.stack.dp_overlap)
 end
 
 ---ZeRO 3 gathers each block's weights for each pass, while the `prefetch` blocks before it run.
@@ -122,16 +125,13 @@ function Step:run_sharded(pass)
 end
 
 function Step:run_chunk(pass)
-  local layout, backward = self.layout, pass.way.backward
-  local shares = self.job.mesh.has_copies
-  if shares and layout.zero == 3 then return self:run_sharded(pass) end
-  local reduces = shares and backward and (layout.zero >= 2 or pass.microbatch == layout.microbatches - 1)
-  local pieces = (pass.fetched or reduces) and pass.chunk.buckets or pass.chunk.pieces
+  if self.job.mesh.has_copies and self.layout.zero == 3 then return self:run_sharded(pass) end
+  local pieces = (pass.fetched or self:reduces(pass)) and pass.chunk.buckets or pass.chunk.pieces
   for n = 1, #pieces do
-    local i = backward and #pieces + 1 - n or n
+    local i = pass.way.backward and #pieces + 1 - n or n
     self:await(pass.fetched and pass.fetched[i], "data")
     self:run_program(pieces[i][pass.way.name])
-    if reduces then self:reduce(pass, pieces[i]) end
+    self:reduce(pass, pieces[i])
   end
 end
 
@@ -139,7 +139,8 @@ end
 function Step:begin_pass(n, way)
   local layout = self.layout
   local index, microbatch = pipeline.pass(layout, n, way.backward)
-  local pass = { way = way, chunk = self.chunks[index], microbatch = microbatch, place = index * layout.pp + self.stage,
+  local pass = { way = way, chunk = self.chunks[index], place = index * layout.pp + self.stage,
+    is_last = microbatch == layout.microbatches - 1,
     fetched = not way.backward and microbatch == 0 and self.fetched[index] }
   if self:has_place(pass.place - way.step) then
     self:await(self.rank:iawait_put(self.neighbours[-way.step], way.tag), "pipeline")

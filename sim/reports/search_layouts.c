@@ -1,5 +1,6 @@
 #include "sim/reports/search_layouts.h"
 
+#include "models/base/text_order.h"
 #include "sim/reports/points.h"
 #include "sim/reports/run.h"
 #include "sim/reports/search.h"
@@ -18,7 +19,7 @@ char *design_label(const struct search *search, const struct design *design)
 static const char *value_in(const struct settings *words, const char *name)
 {
     for (guint i = 0; i < words->assignments->len; i++)
-        if (word_name(settings_assignment(words, i)) == name)
+        if (assignment_name(settings_assignment(words, i)) == name)
             return settings_assignment(words, i)->value;
     return "-";
 }
@@ -26,7 +27,7 @@ static const char *value_in(const struct settings *words, const char *name)
 static void add_new_names(const struct settings *words, GPtrArray *names)
 {
     for (guint i = 0; i < words->assignments->len; i++) {
-        const char *name = word_name(settings_assignment(words, i));
+        const char *name = assignment_name(settings_assignment(words, i));
         if (!g_ptr_array_find(names, name, NULL))
             g_ptr_array_add(names, (char *)name);
     }
@@ -93,8 +94,6 @@ static void add_cell(struct sheet *sheet, int row, const char *text)
 {
     append_cell(sheet->lines->pdata[1 + row], text);
 }
-
-static int by_text(const void *a, const void *b) { return g_strcmp0(*(char *const *)a, *(char *const *)b); }
 
 static void add_differing_parameters(struct sheet *sheet)
 {
@@ -256,7 +255,7 @@ static json_t *words_json(const struct settings *words)
     json_t *object = json_object();
     for (guint i = 0; i < words->assignments->len; i++) {
         const struct assignment *word = settings_assignment(words, i);
-        json_object_set_new(object, word_name(word), json_text(word->value));
+        json_object_set_new(object, assignment_name(word), json_text(word->value));
     }
     return object;
 }

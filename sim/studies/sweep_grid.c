@@ -133,9 +133,9 @@ struct sweep_grid *sweep_grid_new(const struct settings *settings, GError **erro
         const struct assignment *given = settings_assignment(settings, i);
         if (given->taken)
             continue;
-        g_autofree char *name = g_strconcat(scope_prefixes[given->prefix], given->name, NULL);
+        const char *name = assignment_name(given);
         struct axis *axis = &grid->axes[grid->axis_count++];
-        *axis = (struct axis){.name = g_intern_string(name), .assignment = *given, .values = g_ptr_array_new()};
+        *axis = (struct axis){.name = name, .assignment = *given, .values = g_ptr_array_new()};
         bool fine = read_values(axis->values, given->value, error);
         points *= axis->values->len;
         if (!fine || (points > MOST_POINTS && !too_many(points, error))) {

@@ -1,9 +1,8 @@
 #include "sim/studies/sweep_kept_run.h"
 
+#include "models/base/text_order.h"
 #include "sim/studies/sweep_record.h"
 #include "sim/studies/words.h"
-
-static int by_text(const void *a, const void *b) { return g_strcmp0(*(char *const *)a, *(char *const *)b); }
 
 /* Neither the order of the names nor one that is ignored makes it another point. */
 static char *key_of(const struct prediction *prediction)

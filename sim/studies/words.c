@@ -1,18 +1,12 @@
 #include "sim/studies/words.h"
 
-const char *word_name(const struct assignment *word)
-{
-    g_autofree char *name = g_strconcat(scope_prefixes[word->prefix], word->name, NULL);
-    return g_intern_string(name);
-}
-
 struct settings *words_in_effect(const struct settings *settings, guint first)
 {
     struct settings *words = settings_new();
     for (guint i = first; i < settings->assignments->len; i++) {
         const struct assignment *word = settings_assignment(settings, i);
         if (word->taken && !word->suggested)
-            settings_set(words, word_name(word), word->value);
+            settings_set(words, assignment_name(word), word->value);
     }
     return words;
 }
@@ -21,7 +15,7 @@ struct settings *words_joined(const struct settings *first, const struct setting
 {
     struct settings *words = first ? settings_copy(first) : settings_new();
     for (guint i = 0; second && i < second->assignments->len; i++)
-        settings_set(words, word_name(settings_assignment(second, i)), settings_assignment(second, i)->value);
+        settings_set(words, assignment_name(settings_assignment(second, i)), settings_assignment(second, i)->value);
     return words;
 }
 
@@ -29,7 +23,7 @@ void words_list(const struct settings *words, GPtrArray *texts)
 {
     for (guint i = 0; words && i < words->assignments->len; i++) {
         const struct assignment *word = settings_assignment(words, i);
-        g_ptr_array_add(texts, g_strconcat(word_name(word), "=", word->value, NULL));
+        g_ptr_array_add(texts, g_strconcat(assignment_name(word), "=", word->value, NULL));
     }
 }
 
@@ -46,7 +40,7 @@ GVariant *words_pack(const struct settings *words)
     g_autoptr(GVariantBuilder) list = g_variant_builder_new(G_VARIANT_TYPE(WORDS_TYPE));
     for (guint i = 0; i < words->assignments->len; i++) {
         const struct assignment *word = settings_assignment(words, i);
-        g_variant_builder_add(list, "(^ay^ay)", word_name(word), word->value);
+        g_variant_builder_add(list, "(^ay^ay)", assignment_name(word), word->value);
     }
     return g_variant_builder_end(list);
 }

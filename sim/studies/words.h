@@ -6,9 +6,6 @@
 
 #define WORDS_TYPE "a(ayay)"
 
-/* With its prefix; interned. */
-const char *word_name(const struct assignment *word);
-
 /* The user's assignments that something has taken, from the one at `first` on. In the copy none is taken. */
 struct settings *words_in_effect(const struct settings *settings, guint first);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "models/base/text_order.h"
 #include "sim/frontends/lua/scenario.h"
 #include "sim/frontends/traces/replay.h"
 
@@ -14,14 +15,12 @@ static const struct {
     {0},
 };
 
-static int by_name(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
-
 GPtrArray *workload_names(void)
 {
     GPtrArray *names = stock_names(stock_scenarios);
     for (int i = 0; built_in[i].name; i++)
         g_ptr_array_add(names, (char *)built_in[i].name);
-    g_ptr_array_sort(names, by_name);
+    g_ptr_array_sort(names, by_text);
     return names;
 }
 

@@ -1,6 +1,7 @@
 /* Errors on their way into Lua and out again. */
 #include <string.h>
 
+#include "models/base/text_order.h"
 #include "sim/frontends/lua/files.h"
 
 void raise_error(lua_State *state, GError *error)
@@ -22,8 +23,6 @@ void raise_message(lua_State *state, const char *format, ...)
     raise_error(state, error);
 }
 
-static int by_name(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
-
 void raise_unknown_key(lua_State *state, const char *what, const char *name, int index)
 {
     index = lua_absindex(state, index);
@@ -31,7 +30,7 @@ void raise_unknown_key(lua_State *state, const char *what, const char *name, int
     for (lua_pushnil(state); lua_next(state, index); lua_pop(state, 1))
         if (lua_type(state, -2) == LUA_TSTRING)
             g_ptr_array_add(known, (char *)lua_tostring(state, -2));
-    g_ptr_array_sort(known, by_name);
+    g_ptr_array_sort(known, by_text);
     GError *error = NULL;
     error_unknown(&error, what, name, known);
     g_ptr_array_unref(known);
