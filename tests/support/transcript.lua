@@ -69,6 +69,11 @@ local function commands_in(lines)
   return commands
 end
 
+-- A reader that closes its pipe early kills the writer only now and then, so such a command would fail by chance.
+local function stops_reading_early(text)
+  return text:find("|%s*head%f[%A]") or text:find("|%s*grep%s+%-%a*[mq]")
+end
+
 local file = assert(io.open(path))
 local lines, failures = lines_of(file:read("a")), 0
 file:close()
@@ -77,6 +82,9 @@ local prelude = ("export PATH=\"$(realpath %s):$PATH\" TMP=%s\nexport XDG_CACHE_
   :format(quoted(build), quoted(scratch))
 
 for _, command in ipairs(commands_in(lines)) do
+  if stops_reading_early(command.text) then
+    error(("%s:%d: pipe into a reader that takes all its input, such as sed -n 1p"):format(path, command.line), 0)
+  end
   local actual, status = shell(prelude .. command.text)
   for index, line in ipairs(actual) do actual[index] = line:gsub(scratch:gsub("%p", "%%%0"), "$TMP") end
   local expected = command.expected
