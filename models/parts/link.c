@@ -34,6 +34,7 @@ const struct field link_fields[] = {
              "where no power is given: draw for each Tb/s of its rate"),
     CHOICE(struct link, medium, media,
            "what a network cable is: copper where that reaches, always optical, or none (radio)"),
+    FLOW_CONTROL_FIELDS(struct link),
     {0},
 };
 
@@ -71,7 +72,9 @@ bool link_check(const struct link *link, GError **error)
         return bad_input(error, "duplex must lie between 1 (one direction at a time) and 2 (independent directions)");
     if (link->header > 0 && link->payload == 0 && link->protocol == LINK_PLAIN)
         return bad_input(error, "a header needs a payload, the most data that a packet holds");
-    return true;
+    if (link->payload > 0 && link->payload < 1)
+        return bad_input(error, "a packet holds 1 byte or more");
+    return flow_control_check(&link->flow, link_packet_data(link) / link_data_share(link), error);
 }
 
 double link_line_rate(const struct link *link)
@@ -108,6 +111,13 @@ static double payload(const struct link *link)
 static double header(const struct link *link)
 {
     return link->header > 0 ? link->header : framings[link->protocol].header - (has_flits(link) ? PCIE_FRAMING : 0);
+}
+
+double link_packet_data(const struct link *link) { return payload(link) > 0 ? payload(link) : 4096; }
+
+double link_data_share(const struct link *link)
+{
+    return link_packet_data(link) / (link_packet_data(link) + header(link));
 }
 
 /* The share of symbols that PCIe's link layer leaves to packets, after Neugebauer et al., "Understanding PCIe

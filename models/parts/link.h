@@ -5,7 +5,7 @@
  * and PCIe that is `acknowledged` loses a further share to its link layer. */
 #pragma once
 
-#include "models/parts/field.h"
+#include "models/parts/flow_control.h"
 
 enum link_protocol { LINK_PLAIN, LINK_PCIE, LINK_INFINIBAND, LINK_ETHERNET, LINK_NVLINK };
 enum link_medium { MEDIUM_ANY, MEDIUM_OPTICAL, MEDIUM_NONE };
@@ -18,6 +18,7 @@ struct link {
     double efficiency, duplex, latency;
     double power, terabit_power;
     int medium;
+    struct flow_control flow;
 };
 extern const struct field link_fields[];
 
@@ -31,6 +32,18 @@ static inline double link_mesh_share(const struct link *link, int gpus) { return
 
 /* One way, over all lanes, as marketed. */
 double link_line_rate(const struct link *link);
+
+/* The data in a full packet on a fabric, and its share of the packet. A link that states no payload has 4 KiB. */
+double link_packet_data(const struct link *link);
+double link_data_share(const struct link *link);
+
+/* Never CONTROL_BY_PROTOCOL. */
+static inline enum link_control link_control_of(const struct link *link)
+{
+    if (link->flow.kind != CONTROL_BY_PROTOCOL)
+        return link->flow.kind;
+    return link->protocol == LINK_ETHERNET ? CONTROL_PFC : CONTROL_CREDITS;
+}
 
 /* Payload bytes per second, one way, in a stream of full packets. */
 double link_capacity(const struct link *link);

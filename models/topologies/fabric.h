@@ -105,6 +105,7 @@ struct fabric {
     GArray *cables, *links, *switches;
     GByteArray *link_tiers; /* the tier of the cables under each link */
     int long_cables;        /* between each two halls, in all planes */
+    int channel_classes;    /* that `classify` uses; 0 where it does not apply */
     void *state;            /* the topology's own, freed by it */
 
     /* Traits, which follow from the cables alone. */
@@ -144,6 +145,10 @@ struct topology {
     bool (*build)(struct fabric *fabric, GError **error);
     /* Adds the way between two ports to `path`. False if there is none. */
     bool (*route)(const struct fabric *fabric, int from, int to, uint32_t hash, struct path *path);
+    /* Gives each of the `count` hops of such a way, which is not spread, a class of virtual channels below the fabric's
+     * `channel_classes`, so that no packets can wait for each other in a circle. May be NULL. */
+    void (*classify)(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
+                     unsigned char *classes);
     /* Whether the way between two nodes has two cables that the sender chooses between. NULL if none has. */
     bool (*joins_twice)(const struct fabric *fabric, int from, int to);
     void (*free_state)(void *state);

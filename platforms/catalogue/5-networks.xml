@@ -4,6 +4,8 @@
     <link name="infiniband-link" latency="25ns" source="5 m of cable">
       <figures origin="datasheet" source="InfiniBand NDR; 8 W for each 400 Gb/s optic" protocol="infiniband"
                rate="400Gbps" terabit_power="40W"/>
+      <figures source="the most that a lane's 12-bit credits can advertise; no switch's figure is published"
+               buffer="128KiB" service_levels="8"/>
     </link>
     <nic name="infiniband-nic" source="1.3 us between hosts, as UCX and GPUDirect benchmarks report"
          latency="200ns" fetch_latency="500ns" gpu_latency="200ns" inline_limit="220" message_rate="100MHz"
@@ -19,7 +21,8 @@
                unit_ports="64" unit_power="1.95kW" unit_weight="14.8kg" headroom="1.366"/>
     </switch>
 
-    <link name="roce-link" like="infiniband-link" protocol="ethernet"/>
+    <link name="roce-link" like="infiniband-link" protocol="ethernet" congestion_control="dcqcn" buffer="2.5MB"
+          source="PFC with DCQCN; a 64th of the 160 MB that a Spectrum-4 or Tomahawk 5 shares among its ports"/>
     <nic name="roce-nic" like="infiniband-nic" latency="300ns" source="a little slower than InfiniBand"/>
     <switch name="roce-switch" latency="600ns" source="typical of cut-through Ethernet" ports="64">
       <figures origin="datasheet" source="NVIDIA SN5600: 940 W for 128 ports of 400 Gb/s" terabit_power="18.36W"/>
@@ -30,6 +33,8 @@
     <link name="slingshot-link" like="infiniband-link" protocol="ethernet" payload="2048" header="62" terabit_power="45W"
           source="a shortened Ethernet frame">
       <figures origin="datasheet" source="HPE Slingshot 11" rate="200Gbps"/>
+      <figures source="NSCC's windows stand for its own congestion control" flow_control="credits" buffer="512KiB"
+               congestion_control="nscc"/>
     </link>
     <nic name="slingshot-nic" like="infiniband-nic" latency="450ns" eager_limit="16KiB" terabit_power="100W"
          source="about 2 us between hosts"/>
@@ -38,14 +43,16 @@
       <figures origin="datasheet" source="HPE Rosetta" ports="64"/>
     </switch>
 
-    <link name="efa-link" like="roce-link" payload="8192" source="SRD in jumbo frames"/>
+    <link name="efa-link" like="roce-link" payload="8192" flow_control="lossy" congestion_control="nscc"
+          source="SRD in jumbo frames; NSCC stands for its sprayed windows"/>
     <nic name="efa-nic" summary="AWS's Elastic Fabric Adapter; the four 100 Gb/s cards of one GPU count as one"
          like="roce-nic" latency="9us" message_rate="4MHz" source="about 20 us between GPUs">
       <figures origin="datasheet" source="aws/aws-ofi-nccl, for p4d and p5" reported_latency="75us"/>
     </nic>
     <switch name="efa-switch" like="roce-switch"/>
 
-    <link name="tcp-link" like="roce-link" payload="8948" header="90" source="TCP in jumbo frames"/>
+    <link name="tcp-link" like="roce-link" payload="8948" header="90" flow_control="lossy" congestion_control="nscc"
+          source="TCP in jumbo frames; NSCC stands for its windows"/>
     <nic name="tcp-nic" summary="Ethernet through the kernel's sockets" like="roce-nic" latency="10us" gpudirect="no"
          message_rate="1MHz" post_overhead="2us" send_overhead="2us" receive_overhead="2us" eager_limit="64KiB"
          source="about 25 us between hosts, with a system call at each end">

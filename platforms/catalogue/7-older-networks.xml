@@ -13,6 +13,8 @@
   <parts origin="datasheet" source="UDP over IPv4 in standard frames, with preamble and gap">
     <link name="1gbe-link" protocol="ethernet" rate="1Gbps" payload="1472" header="66">
       <figures origin="assumed" source="cable and transceivers" latency="500ns" power="1W"/>
+      <figures origin="assumed" source="no pause frames, and a port's part of a switch's few megabytes"
+               flow_control="lossy" buffer="256KiB"/>
     </link>
     <link name="10gbe-link" like="1gbe-link" rate="10Gbps"/>
     <link name="40gbe-link" like="1gbe-link" rate="40Gbps"/>

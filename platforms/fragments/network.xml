@@ -26,6 +26,14 @@
     <param name="topology" default="torus" choices="torus mesh" help="how the cards are joined"/>
   </when>
 
+  <param name="packet_size" help="most data in a packet; the network's own unless given"/>
+  <param name="port_buffer" help="for each virtual channel of a port; the network's own unless given"/>
+  <param name="virtual_channels" help="of a port; unless given, as many as keep the routes free of deadlock"/>
+  <param name="congestion_control" choices="none dcqcn nscc" help="the network's own unless given"/>
+  <param name="queue_pairs" help="that hashed routing splits a transfer over; 1 unless given"/>
+  <set part="$network-link" payload="$packet_size" buffer="$port_buffer" virtual_channels="$virtual_channels"
+       congestion_control="$congestion_control" queue_pairs="$queue_pairs"/>
+
   <param name="halls" default="1" help="that the nodes are split over, each with its own tree"/>
   <when param="halls" is_not="1">
     <param name="hall_distance" default="10km" help="along the fibre between two halls"/>

@@ -2,12 +2,17 @@
   <param name="bandwidth" default="50GB/s" help="of each link, each way"/>
   <param name="latency" default="1us" help="end to end on a switch; per hop on a torus"/>
   <param name="topology" default="switch" choices="switch torus mesh" help="how the nodes are joined"/>
+  <param name="packet_size" help="4 KiB unless given"/>
+  <param name="port_buffer" help="for each virtual channel of a port; unless given, enough for the full rate"/>
+  <param name="virtual_channels" help="of a port; unless given, as many as keep the routes free of deadlock"/>
+  <param name="congestion_control" choices="none dcqcn nscc" help="none unless given"/>
   <exact/>
 
   <parts origin="datasheet" source="by definition">
     <link name="ideal-wire"/>
     <link name="ideal-host-link" rate="$bandwidth"/>
-    <link name="ideal-link" rate="$bandwidth"/>
+    <link name="ideal-link" rate="$bandwidth" payload="$packet_size" buffer="$port_buffer"
+          virtual_channels="$virtual_channels" congestion_control="$congestion_control" service_levels="16"/>
     <switch name="ideal-switch" latency="$latency"/>
     <cpu name="ideal-cpu" cores="1024" flops="1024TFLOPS" memory_bandwidth="unlimited"/>
     <gpu name="ideal-gpu" fp64="100TFLOPS" fp32="100TFLOPS" memory="1000TB" memory_bandwidth="1TB/s" copy_engines="3"
