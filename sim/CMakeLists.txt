@@ -1,5 +1,5 @@
 layer(clock FOLDERS clock USES base)
-layer(network FOLDERS network network/fluid network/simgrid USES clock cluster PkgConfig::SIMGRID)
+layer(network FOLDERS network network/fluid network/packets network/simgrid USES clock results PkgConfig::SIMGRID)
 set_source_files_properties(network/simgrid/options.c PROPERTIES COMPILE_DEFINITIONS
                             SIMGRID_RELEASE="${SIMGRID_VERSION}")
 

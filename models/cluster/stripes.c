@@ -167,6 +167,18 @@ static inline void insert_legs(const struct crossing *crossing, bool outward, in
         insert_merged_legs(crossing, node, outward, at);
 }
 
+static const char *name_stripes(const struct crossing *crossing)
+{
+    char text[3 * MOST_STRIPES + 1], *end = text;
+    for (const struct stripe *stripe = crossing->stripes; stripe < crossing->stripes + crossing->count; stripe++) {
+        *end++ = (char)(1 + stripe->fabric->index);
+        *end++ = (char)(1 + stripe->fabric->ports[stripe->source].rail);
+        *end++ = (char)(1 + stripe->fabric->ports[stripe->target].rail);
+    }
+    *end = '\0';
+    return g_intern_string(text);
+}
+
 /* Puts the legs inside the two nodes around the loads from `first` on, which are the stripes' ways between NICs. The
  * stripes carry equal shares, so the transfer has the latency of the longest and n times the rate of the slowest. */
 static void join_stripes(const struct crossing *crossing, int first)
@@ -186,6 +198,7 @@ static void join_stripes(const struct crossing *crossing, int first)
     path->fabric = crossing->stripes->fabric;
     path->source_port = crossing->stripes->source;
     path->target_port = crossing->stripes->target;
+    path->stripes = crossing->count > 1 ? name_stripes(crossing) : NULL;
 }
 
 bool route_striped(const struct cluster *cluster, int index, struct endpoint from, struct endpoint to,

@@ -39,7 +39,7 @@ struct flow_control {
                     "that a transfer is split over, each with its own hashed route"),                                  \
         FLOW_CHOICE("spraying", type, spraying, spraying_names, "how adaptive routing chooses a port for a packet"),   \
         FLOW_CHOICE("congestion_control", type, congestion, congestion_control_names, "what slows the senders down"),  \
-        FLOW_FIGURE("ecn_min", type, ecn_min, BYTES, 0, "queue at which marking starts; 0 for a fifth of ecn_max"),    \
+        FLOW_FIGURE("ecn_min", type, ecn_min, BYTES, 0, "queue at which marking starts, with ecn_max"),    \
         FLOW_FIGURE("ecn_max", type, ecn_max, BYTES, 0,                                                                \
                     "queue above which all is marked; 0 for what suits the congestion control"),                       \
         FLOW_FIGURE("ecn_probability", type, ecn_probability, FRACTION, 0,                                             \

@@ -7,6 +7,7 @@
 #include "models/base/owned.h"
 #include "models/base/quantity.h"
 #include "models/base/settings.h"
+#include "models/results/congestion.h"
 
 struct link_load {
     const char *name;
@@ -113,6 +114,8 @@ struct result {
     GArray *link_uses;                        /* double, by link: the share of that for which it would be full */
     GArray *links, *slow_links;               /* struct link_load, busiest first */
     int slow_link_count;                      /* with those that are not listed */
+    const char *backend;                      /* that carried the flows */
+    struct congestion congestion;             /* all zero unless packets did */
     GArray *dead_parts;                       /* struct dead_part */
     unsigned uses;                            /* the mechanisms of mechanisms.h */
     unsigned nccl_uses, message_library_uses; /* those that libraries of each style called on */
@@ -130,6 +133,7 @@ struct result {
     } sharing;                          /* zeros unless there are several jobs */
 
     double messages, events, flows, shared_flows;
+    double bundled_transfers; /* that collectives between hosts would have made the long way */
 };
 
 struct result *result_new(void);

@@ -208,6 +208,7 @@ const struct topology dragonfly = {
     .name = "dragonfly",
     .summary = "groups of switches, joined all to all",
     .needs_switch = true,
+    .takes_detours = true,
     .build = build_dragonfly,
     .route = route_dragonfly,
     .free_state = g_free,

@@ -73,6 +73,11 @@ void fabric_free(struct fabric *fabric)
 
 bool fabric_build(struct fabric *fabric, GError **error)
 {
+    if (fabric->routing == ROUTING_HASHED && fabric->link->link.flow.congestion == CONGESTION_NSCC &&
+        fabric->topology->needs_switch) {
+        fabric->routing = ROUTING_ADAPTIVE;
+        fabric->senders_spray = true;
+    }
     if (!fabric->topology->build(fabric, error))
         return false;
     fabric_find_traits(fabric);
@@ -91,11 +96,11 @@ static bool may_be_broken(const struct fabric *fabric, const struct path *path, 
     return lost > 1 - 1e-9;
 }
 
-static uint32_t hash_of(const struct fabric *fabric, int from, int to)
+uint32_t fabric_hash(const struct fabric *fabric, int from, int to, int pair)
 {
     if (fabric->routing != ROUTING_HASHED)
         return 0;
-    return scramble(scramble(fabric->seed) + ((uint64_t)from << 32 | (uint32_t)to)) >> 32;
+    return scramble(scramble((uint64_t)pair << 32 | fabric->seed) + ((uint64_t)from << 32 | (uint32_t)to)) >> 32;
 }
 
 static bool route_round_faults(const struct fabric *fabric, int from, int to, uint32_t hash, struct path *path)
@@ -116,9 +121,9 @@ static bool route_round_faults(const struct fabric *fabric, int from, int to, ui
     return shortest_paths_route(fabric->detours, from, to, hash, path);
 }
 
-bool fabric_route(const struct fabric *fabric, int from, int to, struct path *path)
+bool fabric_route_pair(const struct fabric *fabric, int from, int to, int pair, struct path *path)
 {
-    uint32_t hash = hash_of(fabric, from, to);
+    uint32_t hash = fabric_hash(fabric, from, to, pair);
     if (G_LIKELY(!fabric->detours))
         return fabric->topology->route(fabric, from, to, hash, path);
     int first = path->count;
@@ -126,6 +131,24 @@ bool fabric_route(const struct fabric *fabric, int from, int to, struct path *pa
         return false;
     if (fabric->breakout > 1)
         breakout_keep_to_common_planes(fabric, from, to, path, first);
+    return true;
+}
+
+bool fabric_route(const struct fabric *fabric, int from, int to, struct path *path)
+{
+    int pairs = fabric_queue_pairs(fabric), first = path->count;
+    if (G_LIKELY(pairs == 1))
+        return fabric_route_pair(fabric, from, to, 0, path);
+    double before = path->latency, longest = before;
+    for (int pair = 0; pair < pairs; pair++) {
+        path->latency = before;
+        if (!fabric_route_pair(fabric, from, to, pair, path))
+            return false;
+        longest = fmax(longest, path->latency);
+    }
+    path->latency = longest;
+    for (int i = first; i < path->count; i++)
+        path->loads[i].weight /= (float)pairs;
     return true;
 }
 

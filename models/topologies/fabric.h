@@ -26,7 +26,7 @@ enum { ANY_VERTEX = -1, NO_LINK = -1 };
 /* The end of a link that pools all of a hall's cables to another. Applied to such an end, it gives the hall. */
 static inline int hall_vertex(int hall) { return -2 - hall; }
 
-enum { MAX_TIERS = 8, MOST_CABLES = 1 << 24 };
+enum { MAX_TIERS = 8, MOST_CABLES = 1 << 24, MOST_ONWARD = 2 * MAX_DIMENSIONS };
 
 /* `count` cables side by side. Tier 0 leaves a NIC, tier 1 a leaf, and so on. Where there are switches, the cables of
  * tier 0 come first in each plane, port by port, each with its port as the first end. */
@@ -86,6 +86,7 @@ struct fabric {
     const char *name; /* interned */
     const struct topology *topology;
     enum routing routing;
+    bool senders_spray;                           /* the routing is adaptive only in that each packet is hashed */
     unsigned seed;                                /* for the hash of ROUTING_HASHED */
     const struct part *link, *crossbar, *library; /* the switch part and the library may be NULL */
     double oversubscription;
@@ -142,6 +143,7 @@ struct topology {
     bool lists_cables;     /* the platform gives each switch and cable; cable i is then links 2i and 2i + 1 */
     bool routes_by_search; /* it has no routes in closed form, and takes those of shortest_paths.h */
     bool joins_halls;      /* it can be built in each of several halls, with long links between them */
+    bool takes_detours;    /* its adaptive routing leaves the shortest ways where they are congested */
     bool (*build)(struct fabric *fabric, GError **error);
     /* Adds the way between two ports to `path`. False if there is none. */
     bool (*route)(const struct fabric *fabric, int from, int to, uint32_t hash, struct path *path);
@@ -149,6 +151,9 @@ struct topology {
      * `channel_classes`, so that no packets can wait for each other in a circle. May be NULL. */
     void (*classify)(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
                      unsigned char *classes);
+    /* For adaptive routing packet by packet: lists the links from one port that lead nearer to another, at most
+     * MOST_ONWARD, and returns their number. The first is the fixed route's, and *class is its class. May be NULL. */
+    int (*onward)(const struct fabric *fabric, int from, int to, int *links, int *class);
     /* Whether the way between two nodes has two cables that the sender chooses between. NULL if none has. */
     bool (*joins_twice)(const struct fabric *fabric, int from, int to);
     void (*free_state)(void *state);
@@ -242,6 +247,15 @@ static inline int fabric_rails(const struct fabric *fabric, int node)
 /* Adds the way between two ports to `path`: the topology's own or, once cables have broken, one that is left.
  * False if there is none. */
 bool fabric_route(const struct fabric *fabric, int from, int to, struct path *path);
+
+/* Hashed routing splits a transfer evenly over so many queue pairs. fabric_route adds the ways of all, and
+ * fabric_route_pair that of one, whose hash is fabric_hash. */
+static inline int fabric_queue_pairs(const struct fabric *fabric)
+{
+    return fabric->routing == ROUTING_HASHED ? (int)fabric->link->link.flow.queue_pairs : 1;
+}
+uint32_t fabric_hash(const struct fabric *fabric, int from, int to, int pair);
+bool fabric_route_pair(const struct fabric *fabric, int from, int to, int pair, struct path *path);
 
 /* For topologies: fabric_begin_wiring gives the fabric empty lists of cables, links and switches, and
  * fabric_clear_wiring frees them and `state`. */

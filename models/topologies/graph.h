@@ -50,13 +50,31 @@ static inline int graph_end(const struct cable_graph *graph, int crossing)
     return graph_cable(graph, crossing)->ends[1 - crossing % 2];
 }
 
-/* The payload rate of a crossing, less what broken and slowed cables take from it. */
+/* The payload rate of a crossing that has `live` of its cables left, less what slowing has taken from it. */
+static inline double crossing_rate(const struct fabric *fabric, int crossing, int live)
+{
+    const struct cable *cable = fabric_cable(fabric, crossing / 2);
+    return live * cable_share(fabric, cable) * link_capacity(&cable->link->link) *
+           (1 - fabric_fault(fabric, crossing / 2).lost[crossing % 2]);
+}
+
 static inline double graph_rate(const struct cable_graph *graph, int crossing)
 {
-    const struct cable *cable = graph_cable(graph, crossing);
-    int live = graph->live[crossing / 2];
-    return live * cable_share(graph->fabric, cable) * link_capacity(&cable->link->link) *
-           (1 - fabric_fault(graph->fabric, crossing / 2).lost[crossing % 2]);
+    return crossing_rate(graph->fabric, crossing, graph->live[crossing / 2]);
+}
+
+static inline double cable_latency(const struct fabric *fabric, const struct cable *cable)
+{
+    return cable->link->link.latency + (cable->is_long ? fabric_hall_delay(fabric) : 0);
+}
+
+/* Of its cable, and of a switch at the far end. */
+static inline double crossing_latency(const struct fabric *fabric, int crossing)
+{
+    const struct cable *cable = fabric_cable(fabric, crossing / 2);
+    int there = cable->ends[1 - crossing % 2];
+    return cable_latency(fabric, cable) +
+           (there >= fabric->port_count ? fabric_switch_at(fabric, there)->part->crossbar.latency : 0);
 }
 
 /* Hops to the target from a vertex of its island. UNREACHED from any other vertex that is no router. */

@@ -12,6 +12,10 @@ struct grid {
     int *cable; /* by port and dimension: the cable that leads forward, or -1 */
     int *place; /* each node's index in the grid; only nodes with a card have one */
     int *node;  /* the inverse of `place` */
+    struct course {
+        unsigned char dimension;
+        bool wraps; /* from the last place of a side to the first */
+    } *courses;     /* by cable */
 };
 
 static int cables_along(const struct fabric *fabric, int dimension)
@@ -80,6 +84,7 @@ static void lay_cables(struct fabric *fabric, int place, int rail)
         int next = port_at(fabric, place + ((here + 1) % side - here) * stride, rail);
         *cable = fabric_add_link_pair(fabric, port, next, cables_along(fabric, d), 0) / 2;
         fabric_add_cable(fabric, port, next, 0, 2 * *cable, 2 * *cable + 1)->count = cables_along(fabric, d);
+        grid->courses[*cable] = (struct course){d, here == side - 1};
     }
 }
 
@@ -107,6 +112,8 @@ static bool build_grid(struct fabric *fabric, GError **error)
                          shape_text(&fabric->dims).text);
 
     grid->cable = g_new(int, (size_t)fabric->port_count * fabric->dims.count);
+    grid->courses = g_new(struct course, (size_t)fabric->port_count * fabric->dims.count);
+    fabric->channel_classes = 1 + fabric->topology->wraps;
     for (int place = 0; place < places; place++)
         for (int rail = 0; rail < fabric->most_rails; rail++)
             lay_cables(fabric, place, rail);
@@ -180,9 +187,46 @@ static bool route_grid(const struct fabric *fabric, int from, int to, uint32_t h
     return true;
 }
 
+/* A packet that will wrap round takes class 1 for that whole dimension. No route is longer than half a ring, so neither
+ * class goes all the way round, and dimension order joins no rings into a circle. */
+static void classify_grid(const struct fabric *fabric, int from G_GNUC_UNUSED, int to G_GNUC_UNUSED,
+                          uint32_t hash G_GNUC_UNUSED, const struct load *hops, int count, unsigned char *classes)
+{
+    const struct course *courses = ((struct grid *)fabric->state)->courses;
+    bool wraps[MAX_DIMENSIONS] = {0};
+    for (int i = 0; i < count; i++) {
+        struct course course = courses[(hops[i].link - fabric->first_link) / 2];
+        wraps[course.dimension] |= course.wraps;
+    }
+    for (int i = 0; i < count; i++)
+        classes[i] = wraps[courses[(hops[i].link - fabric->first_link) / 2].dimension];
+}
+
+/* A packet may join the fixed route anywhere, so here its class is 1 only until it has wrapped round. */
+static int list_onward(const struct fabric *fabric, int from, int to, int *links, int *class)
+{
+    const struct grid *grid = fabric->state;
+    int place = grid->place[fabric->ports[from].node], target = grid->place[fabric->ports[to].node], count = 0;
+    for (int d = 0, stride = 1; d < fabric->dims.count; stride *= fabric->dims.sides[d++]) {
+        int side = fabric->dims.sides[d], here = place / stride % side, steps = target / stride % side - here;
+        bool can_wrap = fabric->topology->wraps;
+        for (int wraps = 0; wraps <= can_wrap && steps != 0; wraps++) {
+            if (can_wrap && (wraps ? 2 * abs(steps) < side : 2 * abs(steps) > side))
+                continue;
+            bool back = (steps < 0) != wraps;
+            int port = port_at(fabric, place + (back ? (here + side - 1) % side - here : 0) * stride,
+                               fabric->ports[from].rail);
+            *class = count == 0 ? wraps : *class;
+            links[count++] = 2 * grid->cable[port * fabric->dims.count + d] + back;
+        }
+    }
+    return count;
+}
+
 static void free_grid(void *state)
 {
     struct grid *grid = state;
+    g_free(grid->courses);
     g_free(grid->cable);
     g_free(grid->place);
     g_free(grid->node);
@@ -196,6 +240,8 @@ const struct topology torus = {
     .wraps = true,
     .build = build_grid,
     .route = route_grid,
+    .classify = classify_grid,
+    .onward = list_onward,
     .joins_twice = torus_joins_twice,
     .free_state = free_grid,
 };
@@ -206,5 +252,7 @@ const struct topology mesh = {
     .has_coordinates = true,
     .build = build_grid,
     .route = route_grid,
+    .classify = classify_grid,
+    .onward = list_onward,
     .free_state = free_grid,
 };

@@ -26,6 +26,7 @@ struct path {
     /* The fabric and ports of a path between nodes, or of its first stripe; otherwise NULL and -1. */
     const struct fabric *fabric;
     int source_port, target_port;
+    const char *stripes; /* if there are several: the fabric and the two rails of each, all from 1; interned */
 };
 
 /* A path starts as {0}, is emptied before each use, and keeps its memory until it is cleared. */

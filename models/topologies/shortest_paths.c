@@ -73,13 +73,10 @@ static int cross(const struct cable_graph *graph, int crossing, double weight, s
 {
     const struct fabric *fabric = graph->fabric;
     const struct cable *cable = graph_cable(graph, crossing);
-    int there = graph_end(graph, crossing);
     for (int i = 0; cable_link(cable, crossing % 2, i) != NO_LINK; i++)
         path_add(path, fabric->first_link + cable_link(cable, crossing % 2, i), weight);
-    path->latency += weight * (cable->link->link.latency + (cable->is_long ? fabric_hall_delay(fabric) : 0));
-    if (there >= fabric->port_count)
-        path->latency += weight * fabric_switch_at(fabric, there)->part->crossbar.latency;
-    return there;
+    path->latency += weight * crossing_latency(fabric, crossing);
+    return graph_end(graph, crossing);
 }
 
 /* Trees */

@@ -2,7 +2,7 @@
 
 #include "models/base/error.h"
 
-const struct backend *const backends[] = {&fluid_backend, &simgrid_backend, NULL};
+const struct backend *const backends[] = {&fluid_backend, &simgrid_backend, &packets_backend, NULL};
 
 struct network *network_open(struct clock *clock, struct link_table links, const struct network_options *options,
                              GError **error)
@@ -16,6 +16,7 @@ void flow_start(struct network *network, struct flow *flow, const struct path *p
     INVARIANT(!flow_is_running(flow) && flow->bytes >= 0 && flow->limit > 0 && path->rate > 0);
     flow->timer.blame = network->clock->blame;
     flow->latency = path->latency;
+    flow->is_lost = false;
     network->running++;
     network->flows++;
     network->backend->start(network, flow, path);

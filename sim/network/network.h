@@ -4,6 +4,7 @@
 #include "models/base/owned.h"
 #include "models/topologies/path.h"
 #include "sim/clock/clock.h"
+#include "sim/network/overload.h"
 
 /* One message on the network. Its owner fills in the first group of members and calls flow_start. It may be started
  * again or freed once it has been delivered, and not before. */
@@ -14,11 +15,16 @@ struct flow {
     double limit; /* a rate that the sender cannot exceed, or INFINITY */
     double lag;   /* from the arrival of the last byte until software has seen it */
     enum cause limit_cause, lag_cause;
+    unsigned char service_level;
+    bool is_message;  /* of its own, and no part of a collective */
+    bool is_datagram; /* what a lossy network drops of it is not sent again */
     void (*sent)(struct flow *flow);                          /* the last byte has left the source; may be NULL */
     void (*delivered)(struct timer *timer);                   /* it has arrived, and the lag is over */
     void (*fetch_sent)(const struct timer *timer, int depth); /* prefetches for `sent` (queue.h); may be NULL */
 
-    double latency; /* of its path */
+    bool is_lost;       /* such a datagram, which is delivered all the same so that its owner knows */
+    bool is_in_packets; /* the packet back end's */
+    double latency;     /* of its path */
     void *state;    /* the back end's until the flow has been sent; NULL at other times */
 };
 
@@ -26,7 +32,10 @@ struct network_options {
     const struct backend *backend; /* NULL for fluid */
     double resolution;             /* fluid: the least time between two solves of the shared links */
     bool exact;                    /* fluid: take no shortcut of its own that could change a result */
-    const struct cluster *cluster; /* simgrid: names the links in a trace; may be NULL */
+    const struct cluster *cluster; /* of the links; may be NULL but for packets and with `overload` */
+    struct overload *overload;     /* fluid: gathers signs that packets would fare otherwise; may be NULL */
+    int train;                     /* packets: so many go as one, if above 1 */
+    unsigned seed;                 /* packets: of their random choices */
 };
 
 /* Links are numbered from 0. Both arrays must outlive the network, which reads a link's capacity when it first uses
@@ -47,7 +56,7 @@ struct network {
     GError *failure;              /* why the back end stopped the clock, if it did; the network's own */
 };
 
-/* A back end is one folder, one constant and one row in network.c. It shares each link fairly among the flows on it,
+/* A back end is one folder, one constant and one row in network.c. It shares each link among the flows on it,
  * adds the time that a flow spends to its timer's blame, and calls flow_mark_sent when the last byte has left. */
 struct backend {
     const char *name;
@@ -61,7 +70,7 @@ struct backend {
     void (*fetch_links)(const struct network *network, const struct path *path); /* may be NULL */
 };
 
-extern const struct backend fluid_backend, simgrid_backend; /* each is defined in the folder of its name */
+extern const struct backend fluid_backend, simgrid_backend, packets_backend; /* each is defined in the folder of its name */
 extern const struct backend *const backends[];
 
 /* The clock must outlive the network. The caller owns the result. On failure: NULL, with the reason in *error. */
@@ -104,13 +113,19 @@ double flow_cancel(struct network *network, struct flow *flow);
 /* Sends the rest of a running flow another way. */
 void flow_reroute(struct network *network, struct flow *flow, const struct path *path);
 
-/* For back ends. The clock's blame must be that of the flow's last byte. */
-static inline void flow_mark_sent(struct network *network, struct flow *flow)
+/* For back ends. The clock's blame must be that of the flow's last byte. One that finds the time of delivery by itself
+ * calls the first of these, and later sets the flow's timer. */
+static inline void flow_mark_left(struct network *network, struct flow *flow)
 {
     flow->state = NULL;
     network->running--;
     if (flow->sent)
         flow->sent(flow);
+}
+
+static inline void flow_mark_sent(struct network *network, struct flow *flow)
+{
+    flow_mark_left(network, flow);
     timer_start(network->clock, &flow->timer, flow->latency + flow->lag, CAUSE_LATENCY, flow->delivered);
     timer_reassign(&flow->timer, flow->lag, CAUSE_LATENCY, flow->lag_cause);
 }

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "sim/reports/congestion.h"
 #include "sim/reports/run.h"
 
 static json_t *settings_json(const struct result *result)
@@ -164,6 +165,9 @@ json_t *run_json(const struct result *result)
         json_object_set_new(report, "jobs", jobs_json(result));
     json_object_set_new(report, "dead_parts", dead_parts_json(result));
     json_object_set_new(report, "slow_links", links_json(result->slow_links));
+    json_object_set_new(report, "backend", json_text(result->backend));
+    if (result->congestion.packets > 0)
+        json_object_set_new(report, "packets", congestion_json(&result->congestion));
     add_times(result, report);
     json_object_update_new(
         report, json_pack("{so so so so so s{so so so so}}", "collectives", collectives_json(result), "busiest_links",

@@ -2,6 +2,7 @@
 
 #include "models/racks/money.h"
 #include "sim/reports/assumed.h"
+#include "sim/reports/congestion.h"
 #include "sim/reports/run.h"
 #include "sim/reports/table.h"
 
@@ -274,6 +275,7 @@ char *run_text(const struct result *result)
     write_critical_path(result, text);
     write_collectives(result, text);
     write_links(result, text);
+    congestion_write(result, text);
     write_assumptions(result, text);
     for (guint i = 0; i < result->notes->len; i++) {
         g_string_append(text, i ? "" : "\n");

@@ -2,6 +2,7 @@
 #include "sim/runtime/collective.h"
 
 #include "models/base/host_memory.h"
+#include "sim/network/packets/packets.h"
 #include "sim/runtime/kernels.h"
 #include "sim/runtime/statistics_gathering.h"
 #include "sim/shortcuts/bundle.h"
@@ -138,7 +139,9 @@ static bool is_alone(const struct collective_instance *instance)
 {
     const struct runtime *runtime = runtime_of(instance);
     const struct network *network = runtime->transport.network;
-    return network->running == 0 && network->backend == &fluid_backend &&
+    bool is_idle = network->backend == &packets_backend ? packets_are_idle(network)
+ : network->backend == &fluid_backend && network->running == 0;
+    return is_idle &&
            clock_pending(&runtime->clock) == (size_t)(instance->entered - instance->started);
 }
 
@@ -148,13 +151,33 @@ static bool limits_peers(const struct collective_instance *instance)
            instance->communicator->layout->library->peers_in_flight < instance->group->size - 1;
 }
 
+/* Packets need each transfer by itself. Inside a host they have no part. */
+static bool needs_packets(const struct collective_instance *instance)
+{
+    return runtime_of(instance)->transport.network->backend == &packets_backend &&
+           instance->communicator->layout->host_count > 1;
+}
+
+/* Refuses at once what is sure to be too many packets: most collectives bring their size to each host. */
+static bool check_packets(const struct collective_instance *instance, GError **error)
+{
+    const struct layout *layout = instance->communicator->layout;
+    const struct network *network = runtime_of(instance)->transport.network;
+    double bytes = instance->call.collective.size * (layout->host_count - 1) * (1 + instance->call.repeats);
+    double packets = packets_for(network, is_all_to_all(instance) ? bytes * layout->smallest_host : bytes);
+    if (!collective_fits_long_way(instance))
+        return bad_input(error, "a %s of %d ranks is too large for backend=packets; give fewer, or backend=fluid",
+                         collective_op_names[instance->call.collective.op], instance->group->size);
+    return packets <= MOST_PACKETS || packets_refuse(packets, error);
+}
+
 /* A bundle is exact for members that enter together and are alone. Otherwise it steps aside as far as that can be
  * afforded: each run has an allowance of transfers for it. Where a bundle would be wrong in kind, by making a root wait
  * for a late leaf or by ignoring a limit on peers, it steps aside at a much higher price. */
 static bool bundle_steps_aside(const struct collective_instance *instance)
 {
     struct runtime *runtime = runtime_of(instance);
-    if (runtime->detail == DETAIL_MESSAGES || (limits_peers(instance) && collective_fits_long_way(instance)))
+    if (runtime->detail == DETAIL_MESSAGES || needs_packets(instance) || (limits_peers(instance) && collective_fits_long_way(instance)))
         return true;
     if (!instance->sizes && entered_together(instance) && is_alone(instance)) {
         forecast_settle(instance->forecast);
@@ -229,6 +252,9 @@ static void start_bundle(struct collective_instance *instance)
         collective_instance_adopt(instance, uneven);
     forecast_settle(instance->forecast);
     note_doubts(instance);
+    if (instance->communicator->layout->host_count > 1)
+        runtime_of(instance)->result->bundled_transfers +=
+            instance->forecast->transfers * (1 + instance->call.repeats) * instance->group->state->multiplicity;
     instance->bundle = bundle_start(runtime_of(instance)->transport.network, instance->forecast,
                                     1 + instance->call.repeats, end_bundle, instance);
 }
@@ -239,6 +265,11 @@ static void start(struct timer *timer)
     struct collective_instance *instance = op->collective.instance;
     if (instance->group->size == 1) {
         leave(timer);
+        return;
+    }
+    GError *error = NULL;
+    if (instance->started == 0 && needs_packets(instance) && !check_packets(instance, &error)) {
+        runtime_fail(runtime_of(instance), NULL, instance->first_site, error);
         return;
     }
     if (instance->started++ == 0 && bundle_steps_aside(instance) && !take_long_way(instance))

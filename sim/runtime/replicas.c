@@ -46,7 +46,7 @@ bool replicas_fold(struct runtime *runtime, const int *replicas, int count, int 
     /* Such a job repeats its collectives far beyond any allowance, so all are treated alike from the start. */
     runtime->transfer_allowance = 0;
     if (runtime->detail != DETAIL_BUNDLES || runtime->noise.jitter > 0 || count < runtime->rank_count ||
-        runtime->remote_gpus)
+        runtime->remote_gpus || runtime->transport.network->backend == &packets_backend)
         return true;
     g_autofree double *slowdowns = claim.slowdowns = g_new(double, count);
     for (int id = 0; id < count; id++)

@@ -2,6 +2,7 @@
 
 #include "models/cluster/power.h"
 #include "models/results/bottlenecks.h"
+#include "sim/network/packets/packets.h"
 #include "sim/runtime/statistics_gathering.h"
 
 /* Shares of the run: less is rounding, and ranks whose waits differ by less are as slow as each other. */
@@ -156,6 +157,9 @@ void summarize_run(const struct runtime *runtime, struct result *result)
     result->shared_flows = (double)runtime->transport.network->shared_flows;
     add_ranks(runtime, result);
     add_links(runtime, result);
+    result->backend = runtime->transport.network->backend->name;
+    if (runtime->transport.network->backend == &packets_backend)
+        packets_report(runtime->transport.network, result->span, &result->congestion);
     add_energy(runtime, result);
     statistics_report(runtime, result);
 }

@@ -5,24 +5,9 @@
 #include "models/topologies/long_links.h"
 #include "models/topologies/topologies.h"
 #include "sim/network/simgrid/options.h"
+#include "sim/studies/backend_choice.h"
 #include "sim/studies/footprint.h"
 #include "sim/studies/workloads.h"
-
-static bool take_backend(struct prediction *prediction, GError **error)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (const struct backend *const *known = backends; *known; known++)
-        g_string_append_printf(names, "%s%s", names->len ? " " : "", (*known)->name);
-    struct parameter backend = {"backend", "simgrid puts every flow on SimGrid's own engine, and takes longer",
-                                g_intern_string(names->str), fluid_backend.name};
-    if (!settings_declare(prediction->settings, &backend, error))
-        return false;
-    for (const struct backend *const *known = backends; *known; known++)
-        if (g_str_equal((*known)->name, backend.value))
-            prediction->network.backend = *known;
-    prediction->network.cluster = prediction->platform->cluster;
-    return true;
-}
 
 static bool take_run_settings(struct prediction *prediction, GError **error)
 {
@@ -33,7 +18,8 @@ static bool take_run_settings(struct prediction *prediction, GError **error)
         return false;
     prediction->detail = choose("detail", detail.value, detail_names, NULL);
     prediction->network.exact = prediction->detail == DETAIL_MESSAGES;
-    return take_backend(prediction, error) &&
+    prediction->network.cluster = prediction->platform->cluster;
+    return backend_take(settings, &prediction->network, error) &&
            settings_take_quantity(settings, "resolution", "a time grid for contended links: faster, less exact",
                                   DURATION, &prediction->network.resolution, error) &&
            (prediction->tenants =
@@ -173,6 +159,7 @@ static struct runtime *place_jobs(struct prediction *prediction, GError **error)
     g_autoptr(GArray) places = tenants_place(prediction->tenants, cluster, error);
     if (!places || !footprint_check(cluster, (int)places->len, error))
         return NULL;
+    prediction->network.seed = prediction->tenants->placement.seed;
     return runtime_new(cluster, places, prediction->detail, &prediction->network, error);
 }
 
@@ -241,14 +228,50 @@ static struct result *run_jobs(struct prediction *prediction, int only, const st
     return g_steal_pointer(&result);
 }
 
+/* A prediction runs only once, so this opens another like it, on the same back end. */
+static struct result *run_again(const struct prediction *first, const GArray *adjustments, int only,
+                                const struct onlooker *onlooker, GError **error)
+{
+    owned(settings) settings = settings_copy(first->settings);
+    owned(prediction) again = prediction_open_adjusted(first->scenario, settings, adjustments, error);
+    if (!again)
+        return NULL;
+    again->network.backend = first->network.backend;
+    again->network.train = first->network.train;
+    return run_jobs(again, only, onlooker, error);
+}
+
+/* Runs it as a fluid, and again as packets if that calls for it. Only the run that counts gets to print. */
+static struct result *run_on_chosen_backend(struct prediction *prediction, const struct onlooker *onlooker,
+                                            GError **error)
+{
+    struct overload overload = {0};
+    struct backend_choice choice = {&fluid_backend};
+    prediction->network.overload = &overload;
+    workload_hold_output(prediction->workload);
+    owned(result) result = run_jobs(prediction, ALL_JOBS, onlooker, error);
+    bool is_chosen = result && backend_choose(prediction->platform->cluster, result, &overload, &choice, error);
+    workload_release_output(prediction->workload, choice.backend == &fluid_backend);
+    prediction->network.overload = NULL;
+    prediction->network.backend = choice.backend;
+    prediction->network.train = choice.train;
+    if (!is_chosen)
+        return NULL;
+    if (choice.backend != &fluid_backend) {
+        result_free(result);
+        result = run_again(prediction, prediction->adjustments, ALL_JOBS, onlooker, error);
+    }
+    if (result && choice.note)
+        result_note(result, "%s", choice.note);
+    return g_steal_pointer(&result);
+}
+
 static bool time_jobs_alone(const struct prediction *together, const struct onlooker *onlooker, struct result *result,
                             GError **error)
 {
     struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
     for (guint i = 0; i < result->jobs->len; i++) {
-        owned(settings) settings = settings_copy(together->settings);
-        owned(prediction) again = prediction_open_adjusted(together->scenario, settings, together->adjustments, error);
-        owned(result) alone = again ? run_jobs(again, (int)i, &quiet, error) : NULL;
+        owned(result) alone = run_again(together, together->adjustments, (int)i, &quiet, error);
         if (!alone)
             return false;
         g_array_index(result->jobs, struct job_time, i).alone = g_array_index(alone->jobs, struct job_time, i).seconds;
@@ -264,10 +287,7 @@ static bool cover_rivals(const struct prediction *fitted, const struct onlooker 
     struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
     double unwidened[] = {result->interval[0], result->interval[1]};
     for (guint i = 0; evidence && i < evidence->rivals->len; i++) {
-        owned(settings) settings = settings_copy(fitted->settings);
-        owned(prediction) again =
-            prediction_open_adjusted(fitted->scenario, settings, evidence->rivals->pdata[i], error);
-        owned(result) rival = again ? run_jobs(again, ALL_JOBS, &quiet, error) : NULL;
+        owned(result) rival = run_again(fitted, evidence->rivals->pdata[i], ALL_JOBS, &quiet, error);
         if (!rival)
             return false;
         interval_cover(result->interval, unwidened, result->seconds, rival->seconds);
@@ -284,7 +304,8 @@ struct result *prediction_run(struct prediction *prediction, const struct onlook
 {
     static const struct onlooker nobody = {0};
     onlooker = onlooker ? onlooker : &nobody;
-    owned(result) result = run_jobs(prediction, ALL_JOBS, onlooker, error);
+    owned(result) result = prediction->network.backend ? run_jobs(prediction, ALL_JOBS, onlooker, error)
+                                                       : run_on_chosen_backend(prediction, onlooker, error);
     if (!result || !time_jobs_alone(prediction, onlooker, result, error))
         return NULL;
     result->scenario = prediction->workload->name;
@@ -303,12 +324,7 @@ struct result *prediction_run(struct prediction *prediction, const struct onlook
     if (result->jobs->len > 0)
         result_note(result, "All figures are the first job's, but for the links' loads, power and energy, which are "
                             "the whole cluster's.");
-    if (prediction->network.backend == &simgrid_backend)
-        result_note(result, "SimGrid's engine and network model carried this run%s%s.",
-                    *simgrid_options_text() ? ", with" : "", simgrid_options_text());
-    if (prediction->network.resolution > 0)
-        result_note(result, "Contended links were shared on a time grid of %s.",
-                    quantity_text(prediction->network.resolution, DURATION).text);
+    backend_report(prediction->platform->cluster, &prediction->network, result);
     return g_steal_pointer(&result);
 }
 

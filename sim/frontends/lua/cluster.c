@@ -158,6 +158,10 @@ static void push_fabrics(lua_State *state, const struct cluster *cluster)
         lua_setfield(state, -2, "dims");
         lua_pushinteger(state, fabric->most_rails);
         lua_setfield(state, -2, "nics");
+        lua_pushnumber(state, link_capacity(&fabric->link->link));
+        lua_setfield(state, -2, "rate");
+        lua_pushnumber(state, fabric->crossbar ? fabric->crossbar->crossbar.latency : 0);
+        lua_setfield(state, -2, "switch_latency");
         push_figures(state, fabric->link);
         lua_setfield(state, -2, "link");
         push_figures(

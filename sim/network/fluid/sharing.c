@@ -2,8 +2,10 @@
 
 #include "models/base/error.h"
 #include "sim/network/fluid/crowd.h"
+#include "sim/network/fluid/fluid.h"
 #include "sim/network/fluid/region.h"
 #include "sim/network/fluid/settling.h"
+#include "sim/network/fluid/watch.h"
 
 enum { MOST_KEPT_USAGES = 64 };
 
@@ -168,6 +170,9 @@ static void end_flow(struct timer *timer)
     struct share *share = flow->state;
     struct sharing *sharing = share->sharing;
     sharing->network.clock->blame.seconds[share->cause] += now_of(share) - share->blamed;
+    if (sharing->watch && (sharing->held > 0 || sharing->watch->has_narrows) &&
+        !watch_flow(sharing->watch, sharing, share))
+        g_clear_pointer(&sharing->watch, watch_free);
     leave(sharing, share, flow->bytes);
     flow_mark_sent(&sharing->network, flow);
 }
@@ -404,12 +409,28 @@ static void set_capacity(struct network *network, int link, double capacity)
     sharing->crowd->deadline = network->clock->now; /* durations can no longer be foreseen */
 }
 
+double fluid_next_moment(struct network *network)
+{
+    double next_solve = is_settled(sharing_of(network)) ? INFINITY : settle(sharing_of(network));
+    double next_timer = clock_next_time(network->clock);
+    return MIN(next_solve, next_timer);
+}
+
+int fluid_link_flows(const struct network *network, int link)
+{
+    int flows = 0;
+    for (const struct usage *usage = sharing_of(network)->links[link].usages; usage; usage = usage->next)
+        flows++;
+    return flows;
+}
+
+double fluid_link_load(const struct network *network, int link) { return sharing_of(network)->links[link].load; }
+
 static void run(struct network *network)
 {
     struct clock *clock = network->clock;
     for (clock_run_instant(clock); !clock->stopped; clock_run_instant(clock)) {
-        double next_solve = is_settled(sharing_of(network)) ? INFINITY : settle(sharing_of(network));
-        double next_timer = clock_next_time(clock), next = MIN(next_solve, next_timer);
+        double next = fluid_next_moment(network);
         if (isinf(next))
             return;
         clock->now = next;
@@ -432,12 +453,14 @@ static struct network *open_fluid(const struct network *common, const struct net
                          .link_memory = memory, .shares = g_ptr_array_new_with_free_func(free_share)};
     sharing->crowd = g_new0(struct crowd, 1);
     sharing->region = region_new(sharing->links, options->exact ? NULL : sharing->crowd);
+    sharing->watch = watch_new(options);
     return &sharing->network;
 }
 
 static void close_fluid(struct network *network)
 {
     struct sharing *sharing = sharing_of(network);
+    g_clear_pointer(&sharing->watch, watch_free);
     region_free(sharing->region);
     crowd_clear(sharing->crowd);
     g_free(sharing->crowd);

@@ -67,6 +67,7 @@ struct sharing {
     double next_solve; /* the earliest that the resolution allows */
     struct region *region;
     struct crowd *crowd;
+    struct watch *watch; /* or NULL */
 };
 
 /* Whether two rates differ by rounding alone. */

@@ -1,0 +1,18 @@
+/* Signs, gathered while flows run as a fluid, that buffers would make some of them fare much worse. */
+#pragma once
+
+enum overload_sign {
+    SIGN_SPREADING, /* a flow shares a link with one that is backed up further on, and goes much faster than that */
+    SIGN_QUEUEING,  /* a flow is short beside the queue that stands on its way */
+    SIGN_DROPS,     /* a queue outgrows its buffer on a lossy network */
+};
+
+/* Starts as {0}. */
+struct overload {
+    double victims; /* flows that show a sign, until there are so many that counting stops */
+
+    /* Of the one that would lose the most time. */
+    double lost;
+    enum overload_sign sign;
+    int link; /* that is overloaded */
+};
