@@ -36,6 +36,9 @@ enum {
     USES_RINGS = 1 << 25,
     USES_NIC_SUMS = 1 << 26,
 
+    /* Messages again. */
+    USES_FULL_BUFFERS = 1 << 27, /* an eager send was held back */
+
     USES_SENDS = USES_EAGER_SENDS | USES_RENDEZVOUS,
     USES_COPIES = USES_UPLOADS | USES_DOWNLOADS | USES_STAGING,
 };

@@ -21,7 +21,7 @@ struct nic {
     double ports, latency, message_rate, send_rate, receive_rate;
     double send_overhead, receive_overhead, post_overhead, get_overhead;
     double inline_limit, fetch_latency;
-    double eager_limit, eager_copy_rate, rendezvous_trips, rendezvous_overhead;
+    double eager_limit, eager_buffers, eager_copy_rate, rendezvous_trips, rendezvous_overhead;
     int gpudirect;
     double gpu_latency, gpu_read_rate, gpu_overhead, direct_limit, staging_chunk;
     double translation, page;

@@ -12,6 +12,8 @@
          post_overhead="100ns" send_overhead="200ns" receive_overhead="80ns" eager_limit="8KiB" eager_copy_rate="8GB/s"
          rendezvous_trips="2" rendezvous_overhead="300ns" gpudirect="yes" staging_chunk="512KiB"
          host_link="pcie6-x16">
+      <figures source="UCX's RX_QUEUE_LEN; its window of 512 for each peer is renewed whenever the receiver polls"
+               eager_buffers="4096"/>
       <figures source="ConnectX-7: 25 W at 400 Gb/s" terabit_power="62.5W"/>
       <figures source="one retry at NCCL's default NCCL_IB_TIMEOUT of 20" detection="4.3s"/>
     </nic>

@@ -13,6 +13,7 @@
                latency="1.63us" gpu_latency="850ns"/>
       <figures origin="measured" source="the soft core takes 1.9 us to translate, 70 % of its time for a packet (FPT 2013)"
                translation="1.9us" receive_rate="5.03GB/s"/>
+      <figures source="as InfiniBand; none is published" eager_buffers="4096"/>
       <figures source="the mutual watchdog LO|FA|MO at a period of 500 ms; unverified" detection="0.9s"/>
     </nic>
 
@@ -29,6 +30,7 @@
     <nic name="fpga-nic" latency="400ns" post_overhead="150ns" send_overhead="200ns" receive_overhead="100ns"
          gpu_latency="200ns" eager_limit="1GiB" receive_rate="50GB/s" gpudirect="yes" power="75W" host_link="pcie5-x16"
          source="a present-day card">
+      <figures source="as InfiniBand" eager_buffers="4096"/>
       <figures source="for a 3D torus, as APEnet+" ports="6"/>
     </nic>
   </parts>

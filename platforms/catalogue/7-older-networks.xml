@@ -23,7 +23,9 @@
   <parts origin="assumed">
     <nic name="socket-nic" summary="Ethernet through the kernel's stack" source="typical of Linux in 2015"
          latency="4us" post_overhead="2.5us" send_overhead="2.5us" receive_overhead="2.5us" eager_limit="256KiB"
-         eager_copy_rate="4GB/s" power="8W" host_link="pcie3-x8"/>
+         eager_copy_rate="4GB/s" power="8W" host_link="pcie3-x8">
+      <figures source="as InfiniBand; a socket's own limit is in bytes" eager_buffers="4096"/>
+    </nic>
     <switch name="ethernet-switch" source="a top-of-rack switch of 2015" ports="48" latency="2us" port_power="3W"
             rack_units="1" weight="8kg"/>
   </parts>

@@ -12,6 +12,7 @@
                latency="121ns" fetch_latency="1.05us"/>
       <figures origin="measured" source="set from 2.8 GB/s between GPUs (GTC 2015)" gpu_read_rate="2.8GB/s"/>
       <figures origin="datasheet" source="E, W and S; the fourth leads to the host (GTC 2014)" ports="3"/>
+      <figures source="as InfiniBand; none is published" eager_buffers="4096"/>
       <figures source="write-combined stores" inline_limit="256" pio_rate="500MB/s"/>
       <figures source="none is published; descriptors are fetched ahead, and strides counted in the chip"
                descriptor_gap="200ns" stride_gap="20ns" message_rate="1MHz"/>

@@ -144,6 +144,18 @@ struct op *mailbox_take(struct mailbox *mailbox, const struct op *op)
     return found;
 }
 
+void mailbox_visit(const struct mailbox *mailbox, void (*visit)(struct op *op, void *data), void *data)
+{
+    for (struct op *op = mailbox->first; op; op = op->next)
+        visit(op, data);
+    for (enum verb verb = VERB_SEND; mailbox->index && verb <= VERB_GET; verb++) {
+        const struct file *all =
+            g_hash_table_lookup(mailbox->index->files, &(struct envelope){WHATEVER, WHATEVER, verb});
+        for (const GList *link = all ? all->letters.head : NULL; link; link = link->next)
+            visit(((struct letter *)link->data)->op, data);
+    }
+}
+
 void mailbox_clear(struct mailbox *mailbox)
 {
     if (!mailbox->index)

@@ -18,4 +18,7 @@ void mailbox_add(struct mailbox *mailbox, struct op *op);
 /* Takes out the oldest operation that `op`, which is of the other kind, matches. NULL if there is none. */
 struct op *mailbox_take(struct mailbox *mailbox, const struct op *op);
 
+/* Calls `visit` on each operation, in no order that may be counted on. */
+void mailbox_visit(const struct mailbox *mailbox, void (*visit)(struct op *op, void *data), void *data);
+
 void mailbox_clear(struct mailbox *mailbox);

@@ -1,4 +1,5 @@
 /* Sends, receives, puts and gets: who pays for starting them, how they meet, and the eager and rendezvous protocols. */
+#include "sim/runtime/eager_buffers.h"
 #include "sim/runtime/mechanisms.h"
 #include "sim/runtime/message_route.h"
 #include "sim/runtime/replica_checks.h"
@@ -141,25 +142,39 @@ static void pair(struct op *send, struct op *receive)
     }
 }
 
+static void set_out(struct op *send)
+{
+    op_enter_activity(send, COMMUNICATING);
+    op_continue(send, send->message.what.verb == VERB_GET ? send->path.latency : 0, CAUSE_LATENCY, join_connection);
+}
+
+/* The receive that has been posted for a send. Without one it is NULL, and the send is left in the peer's mailbox. */
+static struct op *seek_receive(struct op *send)
+{
+    struct rank *peer = rank_at(send->rank->runtime, send->message.what.peer);
+    struct op *receive = peer->receives.count ? mailbox_take(&peer->receives, send) : NULL;
+    if (receive)
+        return receive;
+    if (G_UNLIKELY(eager_buffers_may_be_full(peer)))
+        eager_buffers_claim(peer, send);
+    mailbox_add(&peer->sends, send);
+    return NULL;
+}
+
 static void post_send(struct timer *timer)
 {
     struct op *send = OP_OF(timer);
     struct runtime *runtime = send->rank->runtime;
-    bool eager = !send->message.cost.needs_receiver;
     send->message.posted = runtime->clock.now;
     runtime->result->messages += send->rank->multiplicity;
     runtime->result->uses |= send_mechanisms(send);
-    op_enter_activity(send, eager ? COMMUNICATING : WAITING);
-    if (eager)
-        op_continue(send, send->message.what.verb == VERB_GET ? send->path.latency : 0, CAUSE_LATENCY, join_connection);
-    if (!needs_receive(send))
-        return;
-    struct rank *peer = rank_at(runtime, send->message.what.peer);
-    struct op *receive = peer->receives.count ? mailbox_take(&peer->receives, send) : NULL;
+    struct op *receive = needs_receive(send) ? seek_receive(send) : NULL;
+    if (send->message.cost.needs_receiver || send->message.held)
+        op_enter_activity(send, WAITING);
+    else
+        set_out(send);
     if (receive)
         pair(send, receive);
-    else
-        mailbox_add(&peer->sends, send);
 }
 
 static void post_receive(struct timer *timer)
@@ -167,7 +182,10 @@ static void post_receive(struct timer *timer)
     struct op *receive = OP_OF(timer);
     struct rank *rank = receive->rank;
     struct op *send = rank->sends.count ? mailbox_take(&rank->sends, receive) : NULL;
+    struct op *freed = G_UNLIKELY(rank->backlogs) && send ? eager_buffers_release(rank, send) : NULL;
     op_enter_activity(receive, WAITING);
+    if (freed)
+        set_out(freed);
     if (send)
         pair(send, receive);
     else

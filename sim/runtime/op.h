@@ -62,11 +62,20 @@ struct op {
             double lead;                   /* the costs of starting it, where they could not be paid at the call */
 
             /* Of a send. */
-            struct op *partner, *next_on_connection, *next_in_bucket;
+            struct op *partner;
+            union {
+                struct {
+                    struct op *next_on_connection, *next_in_bucket;
+                };
+                struct {
+                    struct op *next_held, *previous_held; /* a held send is on no connection yet */
+                };
+            };
             struct connection connection;
             struct cost cost;
             double posted;
             bool staged, arrived;
+            bool held, fills_buffer; /* see eager_buffers.h */
         } message;
         struct {
             struct op *first;

@@ -1,6 +1,7 @@
 #include "sim/runtime/runtime.h"
 
 #include "sim/runtime/deadlock.h"
+#include "sim/runtime/eager_buffers.h"
 #include "sim/runtime/statistics_gathering.h"
 #include "sim/runtime/summary.h"
 
@@ -36,6 +37,7 @@ struct runtime *runtime_new(const struct cluster *cluster, const GArray *places,
                                 .tasks = g_ptr_array_new_with_free_func(g_free),
                                 .streams = g_ptr_array_new_with_free_func(g_free),
                                 .ops = op_pool_new(),
+                                .fewest_eager_buffers = eager_buffers_fewest(cluster),
                                 .groups = groups_new(),
                                 .workspace = workspace_new(cluster),
                                 .statistics = statistics_new(),
@@ -55,6 +57,7 @@ void runtime_free(struct runtime *runtime)
         path_clear(&rank->last_route.path);
         mailbox_clear(&rank->sends);
         mailbox_clear(&rank->receives);
+        g_clear_pointer(&rank->backlogs, g_hash_table_unref);
     }
     g_clear_pointer(&runtime->transport.network, network_close);
     transport_clear(&runtime->transport);

@@ -51,6 +51,7 @@ struct rank {
     double end;
 
     struct mailbox receives, sends; /* that are posted here, or to here, and not yet matched */
+    GHashTable *backlogs;           /* by sender, while many sends wait here; see eager_buffers.h */
     struct known_route last_route;
 
     struct {
@@ -97,6 +98,7 @@ struct runtime {
     GPtrArray *tasks, *streams;
     struct op_pool *ops;
     struct connections connections;
+    int fewest_eager_buffers;
     struct groups *groups;
     struct peer_channels peer_channels; /* of sends on streams, once they are known */
     bool knows_peer_channels;
