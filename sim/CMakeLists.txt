@@ -19,11 +19,7 @@ layer(transport FOLDERS transport USES network collectives)
 layer(shortcuts FOLDERS shortcuts USES transport)
 layer(runtime FOLDERS runtime USES shortcuts results PkgConfig::GSL)
 
-# Linked statically, Lua sends a tenth more messages a second.
-find_library(LUA_LIBRARY NAMES liblua5.4.a lua5.4 HINTS ${LUA_LIBRARY_DIRS} REQUIRED)
-layer(lua FOLDERS frontends/lua USES runtime ${LUA_LIBRARY} PkgConfig::JANSSON)
-target_include_directories(lua SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
-embed(lua sandbox_files frontends/lua/sandbox.lua)
+layer(lua FOLDERS frontends/lua USES runtime sandbox)
 embed(lua stock_scenarios ../scenarios/*.lua)
 embed(lua stock_libraries ../scenarios/lib/*.lua)
 
@@ -39,4 +35,4 @@ add_executable(rackcast ${commands} simgrid.checked)
 target_link_libraries(rackcast PRIVATE reports)
 
 # The layers that every message passes through.
-optimise_together(rackcast clock network transport runtime lua traces)
+optimise_together(rackcast clock network transport runtime sandbox lua traces)

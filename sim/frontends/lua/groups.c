@@ -203,7 +203,7 @@ static int collective(lua_State *state)
         call.collective.size = check_quantity(state, next, BYTES, "the size");
 
     /* Planning a large collective takes a while, and is not the script's doing. */
-    struct watchdog *watchdog = &script_of(state)->watchdog;
+    struct watchdog *watchdog = &script_of(state)->sandbox.watchdog;
     watchdog->running = NULL;
     request handle = issue_collective(task, manner == BLOCKING ? task->stream : stream, group, &call);
     watchdog->running = state;
@@ -221,7 +221,7 @@ static int collective_time(lua_State *state)
         return 1;
     }
     GError *error = NULL;
-    struct watchdog *watchdog = &script_of(state)->watchdog;
+    struct watchdog *watchdog = &script_of(state)->sandbox.watchdog;
     watchdog->running = NULL;
     struct forecast *forecast = collective_rough_forecast(group, &call, &error);
     watchdog->running = state;

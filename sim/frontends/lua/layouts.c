@@ -10,7 +10,7 @@ static double processor_seconds(void) { return (double)clock() / CLOCKS_PER_SEC;
 
 static int estimate_and_forgive(lua_State *state)
 {
-    struct watchdog *watchdog = &script_of(state)->watchdog;
+    struct watchdog *watchdog = &script_of(state)->sandbox.watchdog;
     if (watchdog->ticks > 0 && processor_seconds() < lua_tonumber(state, lua_upvalueindex(2)))
         watchdog_forgive(watchdog);
     return lua_tocfunction(state, lua_upvalueindex(1))(state);

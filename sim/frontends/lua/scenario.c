@@ -8,29 +8,41 @@
 #include "sim/frontends/lua/arguments.h"
 #include "sim/runtime/replicas.h"
 
-enum { SCENARIO_BYTES = 16 << 20, MEMORY = 1 << 30, MEMORY_PER_RANK = 32 << 10 };
+enum { MEMORY_PER_RANK = 32 << 10 };
 
 /* Of the host's memory: a rank's thread and its part in one collective, as measured on 131,072 GPUs. */
 enum { USUAL_BYTES_A_RANK = 3500 };
 
-/* Runs `step` where a Lua error is caught. It has a thread of its own, whose stack outlives the error for error_of. */
+extern const struct stock_file stock_libraries[];
+
 static bool protect(struct script *script, lua_CFunction step, void *argument, GError **error)
 {
-    int results = 0;
-    lua_State *thread = script->outside.thread;
-    lua_settop(thread, 0);
-    lua_pushcfunction(thread, step);
-    lua_pushlightuserdata(thread, argument);
-    watchdog_forgive(&script->watchdog);
-    watchdog_watch(&script->watchdog, thread, 0);
-    int status = lua_resume(thread, script->state, 1, &results);
-    script->watchdog.running = NULL;
-    if (status != LUA_OK)
-        script->complaint = error_of(thread, status, -1);
-    if (!script->complaint)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&script->complaint));
-    return false;
+    bool done = sandbox_call(&script->sandbox, step, argument, error);
+    script->workload.checksum = sandbox_checksum(&script->sandbox);
+    return done;
+}
+
+static void *allocate_and_note(void *sandbox, void *block, size_t old_size, size_t size)
+{
+    const struct script *script = (void *)((char *)sandbox - offsetof(struct script, sandbox));
+    if (G_LIKELY(!script->noting))
+        return sandbox_allocate(sandbox, block, old_size, size);
+    working_set_remove(script->noting, block);
+    void *moved = sandbox_allocate(sandbox, block, old_size, size);
+    working_set_add(script->noting, moved, size);
+    return moved;
+}
+
+/* All ranks run in one Lua state, so a forgotten `local` would pass values between them. */
+static int add_global(lua_State *state)
+{
+    lua_Debug writer;
+    if (fiber_of(state)->task && lua_getstack(state, 1, &writer) && lua_getinfo(state, "S", &writer) &&
+        !g_str_equal(writer.what, "main"))
+        raise_message(state, "'%.200s' would be a global, which all ranks share; declare it local",
+                      luaL_tolstring(state, 2, NULL));
+    lua_rawset(state, 1);
+    return 0;
 }
 
 static void check_part(lua_State *state, const char *name, int type, int other_type)
@@ -89,11 +101,12 @@ static void seed_math(lua_State *state, unsigned seed)
 static int load_script(lua_State *state)
 {
     static void (*const openers[])(lua_State *) = {
-        sandbox_open, open_units, open_tasks,  open_device_calls, open_message_calls, open_storage_calls,
-        open_groups,  open_grids, open_random, open_records,      open_cluster};
+        sandbox_open, open_tasks, open_device_calls, open_message_calls, open_storage_calls,
+        open_groups,  open_grids, open_random,       open_records,       open_cluster};
     const char *text = lua_touserdata(state, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(openers); i++)
         openers[i](state);
+    sandbox_watch_globals(state, add_global);
     lua_register(state, "scenario", define_scenario);
     lua_getglobal(state, "math");
     lua_getfield(state, -1, "randomseed");
@@ -101,7 +114,7 @@ static int load_script(lua_State *state)
     lua_pushnil(state);
     lua_setfield(state, -2, "randomseed");
     seed_math(state, 0);
-    sandbox_load(state, script_of(state)->path, text, script_of(state)->is_stock);
+    sandbox_load(state, script_of(state)->sandbox.path, text, script_of(state)->sandbox.is_stock);
     lua_call(state, 0, 0);
     if (lua_getfield(state, LUA_REGISTRYINDEX, DEFINITION) == LUA_TNIL)
         raise_message(state,
@@ -161,7 +174,7 @@ static void fold_replicas(lua_State *state)
     int function = lua_gettop(state), *replicas = push_scratch(state, int, job->count);
     memset(replicas, 0, job->count * sizeof *replicas);
     for (int id = 0; has_replicas && id < job->count; id++) {
-        watchdog_forgive(&script_of(state)->watchdog);
+        watchdog_forgive(&script_of(state)->sandbox.watchdog);
         lua_pushvalue(state, function);
         lua_pushinteger(state, id);
         lua_getfield(state, LUA_REGISTRYINDEX, PARAMETERS);
@@ -200,7 +213,7 @@ static int start_ranks(lua_State *state)
     fold_replicas(state);
     check_memory(state);
     for (int i = 0; i < job->count; i++) {
-        watchdog_forgive(&script_of(state)->watchdog);
+        watchdog_forgive(&script_of(state)->sandbox.watchdog);
         if (runtime_simulates(job->runtime, job->first + i))
             start_rank(state, runtime_rank(job->runtime, job->first + i));
     }
@@ -234,7 +247,7 @@ static struct script *take_job(struct workload *workload, const struct job *job)
 {
     struct script *script = (struct script *)workload;
     script->job = job;
-    script->memory_limit += (size_t)job->count * MEMORY_PER_RANK;
+    script->sandbox.memory_limit += (size_t)job->count * MEMORY_PER_RANK;
     return script;
 }
 
@@ -265,13 +278,21 @@ static bool report(struct workload *workload, struct result *result, GError **er
 static void free_script(struct workload *workload)
 {
     struct script *script = (struct script *)workload;
-    watchdog_stop(&script->watchdog);
-    lua_close(script->state);
-    g_checksum_free(script->checksum);
-    g_hash_table_unref(workload->files);
-    g_ptr_array_unref(script->blocks);
+    sandbox_clear(&script->sandbox);
     g_ptr_array_unref(script->foldings);
     g_free(script);
+}
+
+static void start_sandbox(struct script *script)
+{
+    struct sandbox *sandbox = &script->sandbox;
+    sandbox_start(sandbox);
+    sandbox->watchdog.without = "moving the simulated clock";
+    lua_setallocf(sandbox->state, allocate_and_note, sandbox);
+    script->workload.files = sandbox->tried;
+    script->outside = (struct fiber){script, .thread = sandbox->thread};
+    *(struct fiber **)lua_getextraspace(sandbox->state) = &script->outside;
+    *(struct fiber **)lua_getextraspace(sandbox->thread) = &script->outside;
 }
 
 static struct workload *open_text(const char *path, const char *text, bool is_stock, GError **error)
@@ -283,16 +304,9 @@ static struct workload *open_text(const char *path, const char *text, bool is_st
         name[strlen(name) - 4] = '\0';
     *script = (struct script){{g_intern_string(name), .declare = declare, .take_ranks = take_ranks, .start = start,
                                .report = report, .free = free_script},
-                              .path = g_intern_string(path),
-                              .is_stock = is_stock,
-                              .checksum = g_checksum_new(G_CHECKSUM_SHA256),
-                              .memory_limit = MEMORY,
-                              .failure = ERROR_BAD_INPUT,
-                              .blocks = g_ptr_array_new_with_free_func(g_free),
+                              {g_intern_string(path), "scenario", is_stock, stock_libraries},
                               .foldings = g_ptr_array_new_with_free_func((GDestroyNotify)folding_free)};
-    workload->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    watchdog_start(&script->watchdog, script->path);
-    sandbox_create(script);
+    start_sandbox(script);
     bool loaded = protect(script, load_script, (void *)text, error) && protect(script, look_for_layouts, NULL, error);
     return loaded ? g_steal_pointer(&workload) : NULL;
 }
@@ -304,7 +318,7 @@ struct workload *scenario_parse(const char *path, const char *text, GError **err
 
 struct workload *scenario_open(const char *path, GError **error)
 {
-    g_autofree char *text = text_file_read(path, SCENARIO_BYTES, error);
+    g_autofree char *text = text_file_read(path, SCRIPT_BYTES, error);
     struct workload *workload = text ? open_text(path, text, false, error) : NULL;
     if (workload && workload->platform && strchr(workload->platform, '.') && !g_path_is_absolute(workload->platform)) {
         g_autofree char *folder = g_path_get_dirname(path),

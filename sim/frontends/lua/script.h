@@ -1,13 +1,7 @@
-/* What the files of the Lua front end share.
- *
- * A Lua error leaves a C function by longjmp, so these files hold nothing that needs freeing across a call that may
- * raise one. Scratch memory is Lua's own. */
+/* What the files of the Lua front end share. */
 #pragma once
 
-#include <lauxlib.h>
-#include <lua.h>
-
-#include "sim/frontends/lua/watchdog.h"
+#include "models/sandbox/sandbox.h"
 #include "sim/frontends/lua/working_set.h"
 #include "sim/frontends/workload.h"
 #include "sim/runtime/group.h"
@@ -25,22 +19,13 @@ struct fiber {
 
 struct script {
     struct workload workload;
-    lua_State *state;
-    struct fiber outside; /* the fiber of all code outside the ranks' programs */
-    const char *path;
-    bool is_stock;
-    int files; /* how many the script has loaded */
-    GChecksum *checksum;
-    size_t memory, memory_limit;
+    struct sandbox sandbox;
+    struct fiber outside;       /* the fiber of all code outside the ranks' programs */
     struct working_set *noting; /* of the fiber that is being made or first run; otherwise NULL */
-    struct watchdog watchdog;
 
     struct settings *settings; /* from when the parameters are declared */
     const struct job *job;     /* from the start of the run */
     struct result *result;     /* set while `report` runs */
-    enum error_code failure;   /* of the error being raised */
-    GError *complaint;         /* about a parameter's value, for which no line is at fault */
-    GPtrArray *blocks;         /* memory to free at the end */
     GPtrArray *foldings;
     struct {
         const char *source, *interned;
@@ -56,31 +41,14 @@ struct script {
 static inline struct fiber *fiber_of(lua_State *state) { return *(struct fiber **)lua_getextraspace(state); }
 static inline struct script *script_of(lua_State *state) { return fiber_of(state)->script; }
 
-/* Raises the error as Lua's, at the calling line, and frees it. */
-_Noreturn void raise_error(lua_State *state, GError *error);
-_Noreturn void raise_message(lua_State *state, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* Raises an error that suggests one of the string keys of the table at `index`. */
-_Noreturn void raise_unknown_key(lua_State *state, const char *what, const char *name, int index);
-
-/* The error on top of a failed thread's stack, with where the user's own file called it. The caller owns it. */
-GError *error_of(lua_State *thread, int status, int rank);
-
-/* sandbox.c */
-void sandbox_create(struct script *script);
-void sandbox_open(lua_State *state);
-void sandbox_load(lua_State *state, const char *path, const char *text, bool is_stock);
-
-/* Adds methods to the class's table, in which an unknown name is an error. Returns the address of its metatable. */
-const void *class_add(lua_State *state, const char *class, const luaL_Reg *methods);
+/* Names of classes. */
 #define RANK "rank"
 #define STREAM "stream"
 #define GROUP "group"
 #define CLUSTER "cluster"
 
-/* declarations.c: reads `params` and `suggest`. */
+/* parameters.c: reads `params` and `suggest`. */
 int declare_parameters(lua_State *state);
-void open_units(lua_State *state);
 
 /* layouts.c: calls `layouts`, which is on top of the stack, and adds what it returns to the offer. */
 void read_layouts(lua_State *state, int room, struct layout_offer *offer);

@@ -9,16 +9,16 @@ static void resume(struct task *task)
     struct script *script = fiber->script;
     int arguments = fiber->arguments, results = 0;
     if (G_UNLIKELY(arguments > 0 && task->ended == NO_REQUEST))
-        watchdog_forgive(&script->watchdog);
+        watchdog_forgive(&script->sandbox.watchdog);
     fiber->arguments = 0;
     script->noting = lua_status(fiber->thread) == LUA_YIELD ? NULL : &fiber->working_set;
-    watchdog_watch(&script->watchdog, fiber->thread, runtime_clock(rank_runtime(task->rank))->now);
-    int status = lua_resume(fiber->thread, script->state, arguments, &results);
-    script->watchdog.running = NULL;
+    watchdog_watch(&script->sandbox.watchdog, fiber->thread, runtime_clock(rank_runtime(task->rank))->now);
+    int status = lua_resume(fiber->thread, script->sandbox.state, arguments, &results);
+    script->sandbox.watchdog.running = NULL;
     script->noting = NULL;
     if (status == LUA_OK) {
         task_finish(task);
-        luaL_unref(script->state, LUA_REGISTRYINDEX, fiber->anchor);
+        luaL_unref(script->sandbox.state, LUA_REGISTRYINDEX, fiber->anchor);
     } else if (status != LUA_YIELD) {
         runtime_fail(rank_runtime(task->rank), NULL, (struct site){0},
                      error_of(fiber->thread, status, rank_id(task->rank) - script->job->first));
@@ -41,7 +41,7 @@ static struct task *launch(lua_State *state, int arguments, struct rank *rank, c
     if (runtime_task_count(rank_runtime(rank)) >= MOST_TASKS)
         raise_message(state, "a run starts at most %d tasks; let one task do many pieces of work", MOST_TASKS);
     struct fiber *fiber = g_new0(struct fiber, 1);
-    g_ptr_array_add(script->blocks, fiber);
+    g_ptr_array_add(script->sandbox.blocks, fiber);
     script->noting = &fiber->working_set;
     lua_State *thread = fiber->thread = lua_newthread(state);
     script->noting = NULL;
@@ -83,14 +83,15 @@ void start_rank(lua_State *state, struct rank *rank)
 static void note_site(lua_State *state, struct script *script, struct task *task)
 {
     lua_Debug frame;
-    if (!lua_getstack(state, 1, &frame) || !lua_getinfo(state, script->files > 1 ? "Sl" : "l", &frame) ||
+    if (!lua_getstack(state, 1, &frame) || !lua_getinfo(state, script->sandbox.files > 1 ? "Sl" : "l", &frame) ||
         frame.currentline <= 0)
         return;
-    if (script->files > 1 && frame.source != script->last_file.source) {
+    if (script->sandbox.files > 1 && frame.source != script->last_file.source) {
         script->last_file.source = frame.source;
         script->last_file.interned = g_intern_string(frame.source + 1);
     }
-    task->site = (struct site){script->files > 1 ? script->last_file.interned : script->path, frame.currentline};
+    task->site =
+        (struct site){script->sandbox.files > 1 ? script->last_file.interned : script->sandbox.path, frame.currentline};
 }
 
 static struct task *check_running(lua_State *state)

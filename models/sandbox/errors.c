@@ -1,14 +1,15 @@
 /* Errors on their way into Lua and out again. */
 #include <string.h>
 
+#include "models/base/quantity.h"
 #include "models/base/text_order.h"
-#include "sim/frontends/lua/files.h"
+#include "models/sandbox/files.h"
 
 void raise_error(lua_State *state, GError *error)
 {
     char message[1024];
     g_strlcpy(message, error->message, sizeof message);
-    script_of(state)->failure = error->code;
+    sandbox_of(state)->failure = error->code;
     g_error_free(error);
     luaL_error(state, "%s", message);
     g_assert_not_reached();
@@ -37,39 +38,39 @@ void raise_unknown_key(lua_State *state, const char *what, const char *name, int
     raise_error(state, error);
 }
 
-/* The innermost line of the scenario's own file that is on the stack, or 0. */
+/* The innermost line of the script's own file that is on the stack, or 0. */
 static int own_line(lua_State *thread)
 {
     lua_Debug frame;
     for (int level = 0; level < LUAI_MAXSTACK / 1000 && lua_getstack(thread, level, &frame); level++)
         if (lua_getinfo(thread, "Sl", &frame) && frame.currentline > 0 &&
-            g_str_equal(frame.source + 1, script_of(thread)->path))
+            g_str_equal(frame.source + 1, sandbox_of(thread)->path))
             return frame.currentline;
     return 0;
 }
 
 GError *error_of(lua_State *thread, int status, int rank)
 {
-    const struct script *script = script_of(thread);
+    const struct sandbox *sandbox = sandbox_of(thread);
     g_autoptr(GString) text =
         g_string_new(lua_type(thread, -1) == LUA_TSTRING ? lua_tostring(thread, -1) : "error() was given no message");
     if (status == LUA_ERRMEM)
         g_string_printf(text, "the script needs more than %s of memory; does a table grow without end?",
-                        quantity_text((double)script->memory_limit, BYTES).text);
+                        quantity_text((double)sandbox->memory_limit, BYTES).text);
     /* Lua shortens a long path from the front. */
     char *colon = strchr(text->str, ':');
-    if (colon && g_str_has_prefix(text->str, "...") && (size_t)(colon - text->str) < strlen(script->path) &&
-        strncmp(text->str + 3, script->path + strlen(script->path) - (colon - text->str - 3), colon - text->str - 3) ==
-            0)
-        g_string_prepend(g_string_erase(text, 0, colon - text->str), script->path);
+    if (colon && g_str_has_prefix(text->str, "...") && (size_t)(colon - text->str) < strlen(sandbox->path) &&
+        strncmp(text->str + 3, sandbox->path + strlen(sandbox->path) - (colon - text->str - 3),
+                colon - text->str - 3) == 0)
+        g_string_prepend(g_string_erase(text, 0, colon - text->str), sandbox->path);
 
     int line = own_line(thread);
-    if (!g_str_has_prefix(text->str, script->path) && !files_at_fault(script, text->str)) {
+    if (!g_str_has_prefix(text->str, sandbox->path) && !files_at_fault(sandbox, text->str)) {
         g_autofree char *place =
-            line ? g_strdup_printf("%s:%d: ", script->path, line) : g_strconcat(script->path, ": ", NULL);
+            line ? g_strdup_printf("%s:%d: ", sandbox->path, line) : g_strconcat(sandbox->path, ": ", NULL);
         g_string_prepend(text, place);
     }
     if (rank >= 0)
         g_string_append_printf(text, " (rank %d)", rank);
-    return g_error_new_literal(RACKCAST_ERROR, script->failure, text->str);
+    return g_error_new_literal(RACKCAST_ERROR, sandbox->failure, text->str);
 }

@@ -1,15 +1,20 @@
-/* Stops a script that uses processor time without moving the simulated clock. It costs a running script nothing. */
+/* Stops a script that uses processor time without returning or moving the simulated clock. It costs a running script
+ * nothing. */
 #pragma once
 
 #include <lua.h>
 #include <signal.h>
+#include <sys/types.h>
 #include <time.h>
 
 enum { WATCHDOG_SECONDS = 10 };
 
 struct watchdog {
     timer_t timer;
+    pid_t owner; /* of the timer */
     const char *path;
+    int seconds;                 /* that the script may take; WATCHDOG_SECONDS at the start */
+    const char *without;         /* what it has failed to do in that time; "returning" at the start */
     lua_State *volatile running; /* NULL while the simulator's own code has the processor */
     volatile sig_atomic_t ticks;
     double clock;
@@ -17,6 +22,9 @@ struct watchdog {
 
 void watchdog_start(struct watchdog *watchdog, const char *path);
 void watchdog_stop(struct watchdog *watchdog);
+
+/* A forked process inherits no timers, so this gives it one if it has none. */
+void watchdog_follow_fork(struct watchdog *watchdog);
 
 static inline void watchdog_forgive(struct watchdog *watchdog) { watchdog->ticks = 0; }
 

@@ -1,19 +1,19 @@
-#include "sim/frontends/lua/watchdog.h"
+#include "models/sandbox/watchdog.h"
 
-#include <lauxlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "models/base/error.h"
+#include "models/sandbox/sandbox.h"
 
-enum { TICKS_PER_SECOND = 10, LIMIT = WATCHDOG_SECONDS * TICKS_PER_SECOND, GRACE = 2 * TICKS_PER_SECOND };
+enum { TICKS_PER_SECOND = 10, GRACE = 2 * TICKS_PER_SECOND };
 
 /* The hook stays set and fires at each instruction, so that pcall cannot catch the error and go on. */
 static void interrupt(lua_State *thread, lua_Debug *where G_GNUC_UNUSED)
 {
+    const struct watchdog *watchdog = &sandbox_of(thread)->watchdog;
     luaL_where(thread, 0);
-    lua_pushfstring(thread, "%sthe script ran for %d s without moving the simulated clock; does a loop never end?",
-                    lua_tostring(thread, -1), WATCHDOG_SECONDS);
+    lua_pushfstring(thread, "%sthe script ran for %d s without %s; does a loop never end?", lua_tostring(thread, -1),
+                    watchdog->seconds, watchdog->without);
     lua_error(thread);
 }
 
@@ -29,16 +29,16 @@ static void give_up(const char *path)
 static void tick(int signal G_GNUC_UNUSED, siginfo_t *info, void *context G_GNUC_UNUSED)
 {
     struct watchdog *watchdog = info->si_value.sival_ptr;
-    if (info->si_code != SI_TIMER || !watchdog->running || ++watchdog->ticks < LIMIT)
+    if (info->si_code != SI_TIMER || !watchdog->running || ++watchdog->ticks < watchdog->seconds * TICKS_PER_SECOND)
         return;
-    if (watchdog->ticks > LIMIT + GRACE)
+    if (watchdog->ticks > watchdog->seconds * TICKS_PER_SECOND + GRACE)
         give_up(watchdog->path);
     lua_sethook(watchdog->running, interrupt, LUA_MASKCOUNT, 1);
 }
 
-void watchdog_start(struct watchdog *watchdog, const char *path)
+static void start_timer(struct watchdog *watchdog)
 {
-    *watchdog = (struct watchdog){.path = path};
+    watchdog->owner = getpid();
     struct sigaction action = {.sa_sigaction = tick, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGVTALRM, .sigev_value.sival_ptr = watchdog};
     struct timespec period = {.tv_nsec = 1000000000 / TICKS_PER_SECOND};
@@ -48,4 +48,20 @@ void watchdog_start(struct watchdog *watchdog, const char *path)
     INVARIANT(started);
 }
 
-void watchdog_stop(struct watchdog *watchdog) { timer_delete(watchdog->timer); }
+void watchdog_start(struct watchdog *watchdog, const char *path)
+{
+    *watchdog = (struct watchdog){.path = path, .seconds = WATCHDOG_SECONDS, .without = "returning"};
+    start_timer(watchdog);
+}
+
+void watchdog_follow_fork(struct watchdog *watchdog)
+{
+    if (watchdog->owner != getpid())
+        start_timer(watchdog);
+}
+
+void watchdog_stop(struct watchdog *watchdog)
+{
+    if (watchdog->owner == getpid())
+        timer_delete(watchdog->timer);
+}

@@ -1,4 +1,4 @@
-#include "sim/frontends/lua/files.h"
+#include "models/sandbox/files.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -14,13 +14,6 @@ enum { FILE_BYTES = 16 << 20 };
 /* Its address is the registry's key to a table from each granted path to its text. */
 static const char granted;
 
-void files_add_to_checksum(struct script *script, const char *bytes, size_t count)
-{
-    g_checksum_update(script->checksum, (const guchar *)bytes, (gssize)count);
-    g_autoptr(GChecksum) so_far = g_checksum_copy(script->checksum);
-    script->workload.checksum = g_intern_string(g_checksum_get_string(so_far));
-}
-
 bool files_grant(lua_State *state, const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -28,10 +21,10 @@ bool files_grant(lua_State *state, const char *path, GError **error)
     char *text = text_file_read(path, FILE_BYTES, error);
     if (!text)
         return false;
-    g_ptr_array_add(script_of(state)->blocks, text);
+    g_ptr_array_add(sandbox_of(state)->blocks, text);
     unify_line_ends(text);
     /* The NUL marks where one file ends and the next begins. */
-    files_add_to_checksum(script_of(state), text, strlen(text) + 1);
+    g_checksum_update(sandbox_of(state)->checksum, (const guchar *)text, (gssize)strlen(text) + 1);
     lua_rawgetp(state, LUA_REGISTRYINDEX, &granted);
     lua_pushstring(state, text);
     lua_setfield(state, -2, path);
@@ -39,9 +32,9 @@ bool files_grant(lua_State *state, const char *path, GError **error)
     return true;
 }
 
-bool files_at_fault(const struct script *script, const char *message)
+bool files_at_fault(const struct sandbox *sandbox, const char *message)
 {
-    lua_State *state = script->state;
+    lua_State *state = sandbox->state;
     bool found = false;
     if (lua_rawgetp(state, LUA_REGISTRYINDEX, &granted) == LUA_TTABLE)
         for (lua_pushnil(state); lua_next(state, -2); lua_pop(state, 1))
@@ -57,9 +50,9 @@ static int read_text(lua_State *state)
     lua_pushvalue(state, 1);
     if (lua_rawget(state, -2) == LUA_TNIL)
         raise_message(state,
-                      "cannot read '%.200s': a scenario reads only a path that the user gave to a parameter of type "
+                      "cannot read '%.200s': a %s reads only a path that the user gave to a parameter of type "
                       "\"file\"",
-                      path);
+                      path, sandbox_of(state)->noun);
     return 1;
 }
 
@@ -117,7 +110,7 @@ static int read_json(lua_State *state)
     json_error_t fault;
     json_t *root = json_loads(lua_tostring(state, -1), JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);
     if (!root) {
-        script_of(state)->failure = ERROR_BAD_INPUT;
+        sandbox_of(state)->failure = ERROR_BAD_INPUT;
         lua_pushfstring(state, "%s:%d: not valid JSON: %s", lua_tostring(state, PATH), fault.line, fault.text);
         return lua_error(state);
     }

@@ -1,8 +1,10 @@
-/* A scenario's `params` and `suggest`, and the `units` library. */
+#include "models/sandbox/declarations.h"
+
+#include <math.h>
 #include <string.h>
 
-#include "sim/frontends/lua/arguments.h"
-#include "sim/frontends/lua/files.h"
+#include "models/sandbox/files.h"
+#include "models/sandbox/values.h"
 
 /* Types of parameter that are no quantity. Their values follow those of enum dimension. */
 enum { TYPE_TEXT = DIMENSION_COUNT, TYPE_FLAG, TYPE_SHAPE, TYPE_FILE, TYPE_END };
@@ -39,6 +41,8 @@ static const char *text_of(lua_State *state, int index, int type)
         raise_message(state, "a default is a number, a string or a boolean, not a %s", luaL_typename(state, index));
     return g_intern_string(luaL_tolstring(state, index, NULL));
 }
+
+const char *setting_text(lua_State *state, int index) { return text_of(state, index, NUMBER); }
 
 static const char *choices_of(lua_State *state, int declaration)
 {
@@ -112,7 +116,8 @@ static void check_declaration(lua_State *state, const char *name, int declaratio
 }
 
 /* Leaves the value, or nil, on top of the stack. The user's own mistake goes to *error, since no line is at fault. */
-static bool declare_one(lua_State *state, const char *name, int declaration, GError **error)
+static bool declare_one(lua_State *state, const struct declaring *declaring, const char *name, int declaration,
+                        GError **error)
 {
     check_declaration(state, name, declaration);
     lua_rawgeti(state, declaration, 1);
@@ -120,11 +125,12 @@ static bool declare_one(lua_State *state, const char *name, int declaration, GEr
     int type =
         lua_getfield(state, declaration, "type") == LUA_TNIL ? type_of_default(state, fallback) : check_type(state, -1);
     lua_rawgeti(state, declaration, 2);
-    struct parameter parameter = {name, g_intern_string(lua_tostring(state, -1)), .scope = SCOPE_SCENARIO};
+    struct parameter parameter = {name, g_intern_string(lua_tostring(state, -1)), .scope = declaring->scope};
     parameter.choices = choices_of(state, declaration);
     parameter.fallback = text_of(state, fallback, type);
     parameter.takes_file = type == TYPE_FILE;
-    if (!settings_declare(script_of(state)->settings, &parameter, error))
+    if (declaring->declare ? !declaring->declare(declaring, &parameter, error)
+                           : !settings_declare(declaring->settings, &parameter, error))
         return false;
     lua_pushnil(state);
     if ((!parameter.names_file || files_grant(state, parameter.value, error)) &&
@@ -142,63 +148,35 @@ static int refuse_parameter(lua_State *state)
     return 0;
 }
 
-static void read_suggestions(lua_State *state, int definition, int values)
+bool push_parameters(lua_State *state, int definition, const struct declaring *declaring)
 {
-    if (lua_getfield(state, definition, "suggest") == LUA_TFUNCTION) {
-        lua_pushvalue(state, values);
-        lua_call(state, 1, 1);
-    }
-    if (lua_isnil(state, -1))
-        return;
-    if (!lua_istable(state, -1))
-        raise_message(state,
-                      "suggest is a table such as { nodes = 4 }, or a function of the parameters that returns one");
-    int table = lua_gettop(state);
-    lua_getfield(state, table, "insist");
-    bool insisted = lua_toboolean(state, -1);
-    lua_pop(state, 1);
-    for (lua_pushnil(state); lua_next(state, table); lua_settop(state, table + 1)) {
-        const char *name = luaL_tolstring(state, table + 1, NULL);
-        /* The words of another job count as the user's, and could name a file. */
-        if (g_str_equal(name, "beside"))
-            raise_message(state, "a scenario cannot suggest beside=; only the user starts other jobs");
-        if (!g_str_equal(name, "insist"))
-            settings_suggest(script_of(state)->settings, name, text_of(state, table + 2, NUMBER), insisted);
-    }
-}
-
-int declare_parameters(lua_State *state)
-{
-    enum { DEFINED = 1, DECLARED, VALUES, NEXT };
-    lua_settop(state, 0);
-    lua_getfield(state, LUA_REGISTRYINDEX, DEFINITION);
-    if (lua_getfield(state, DEFINED, "params") == LUA_TNIL) {
+    int declared = lua_gettop(state) + 1, values = declared + 1, next = declared + 2;
+    if (lua_getfield(state, definition, "params") == LUA_TNIL) {
         lua_pop(state, 1);
         lua_newtable(state);
     }
     lua_newtable(state);
     lua_getglobal(state, "pairs");
-    lua_pushvalue(state, DECLARED);
+    lua_pushvalue(state, declared);
     lua_call(state, 1, 1);
-    for (;; lua_settop(state, NEXT)) {
-        lua_pushvalue(state, NEXT);
+    for (;; lua_settop(state, next)) {
+        lua_pushvalue(state, next);
         lua_call(state, 0, 2);
-        if (lua_isnil(state, NEXT + 1))
+        if (lua_isnil(state, next + 1))
             break;
-        const char *name = luaL_checkstring(state, NEXT + 1);
-        if (!declare_one(state, name, NEXT + 2, &script_of(state)->complaint))
-            return 0;
-        lua_setfield(state, VALUES, name);
+        const char *name = luaL_checkstring(state, next + 1);
+        if (!declare_one(state, declaring, name, next + 2, &sandbox_of(state)->complaint))
+            return false;
+        lua_setfield(state, values, name);
     }
     lua_newtable(state);
-    lua_pushvalue(state, DECLARED);
+    lua_pushvalue(state, declared);
     lua_pushcclosure(state, refuse_parameter, 1);
     lua_setfield(state, -2, "__index");
-    lua_setmetatable(state, VALUES);
-    lua_pushvalue(state, VALUES);
-    lua_setfield(state, LUA_REGISTRYINDEX, PARAMETERS);
-    read_suggestions(state, DEFINED, VALUES);
-    return 0;
+    lua_setmetatable(state, values);
+    lua_settop(state, values);
+    lua_remove(state, declared);
+    return true;
 }
 
 static int parse_units(lua_State *state)

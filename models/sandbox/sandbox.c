@@ -1,46 +1,84 @@
-/* A Lua state with a cap on memory, and no way to the shell or to files but `require` and `files`. */
+#include "models/sandbox/sandbox.h"
+
 #include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/base/stock.h"
 #include "models/base/text_file.h"
-#include "sim/frontends/lua/files.h"
+#include "models/sandbox/declarations.h"
+#include "models/sandbox/files.h"
 
-enum { LIBRARY_BYTES = 16 << 20 };
+enum { MEMORY = 1 << 30 };
 
-extern const struct stock_file stock_libraries[], sandbox_files[];
+extern const struct stock_file sandbox_files[];
 
-static void *allocate(void *data, void *block, size_t old_size, size_t size)
+void *sandbox_allocate(void *data, void *block, size_t old_size, size_t size)
 {
-    struct script *script = data;
-    size_t after = script->memory + size - (block ? old_size : 0);
+    struct sandbox *sandbox = data;
+    size_t after = sandbox->memory + size - (block ? old_size : 0);
     void *moved = NULL;
-    if (G_UNLIKELY(script->noting))
-        working_set_remove(script->noting, block);
     if (size == 0)
         free(block);
-    else if ((after > script->memory && after > script->memory_limit) || !(moved = realloc(block, size)))
+    else if ((after > sandbox->memory && after > sandbox->memory_limit) || !(moved = realloc(block, size)))
         return NULL;
-    script->memory = after;
-    if (G_UNLIKELY(script->noting))
-        working_set_add(script->noting, moved, size);
+    sandbox->memory = after;
     return moved;
 }
 
-void sandbox_create(struct script *script)
+void sandbox_start(struct sandbox *sandbox)
 {
-    script->state = lua_newstate(allocate, script);
-    INVARIANT(script->state);
-    *(struct fiber **)lua_getextraspace(script->state) = &script->outside;
-    script->outside = (struct fiber){script, .thread = lua_newthread(script->state)};
+    sandbox->memory_limit = MEMORY;
+    sandbox->failure = ERROR_BAD_INPUT;
+    sandbox->blocks = g_ptr_array_new_with_free_func(g_free);
+    sandbox->checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    sandbox->tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    watchdog_start(&sandbox->watchdog, sandbox->path);
+    sandbox->state = lua_newstate(sandbox_allocate, sandbox);
+    INVARIANT(sandbox->state);
+    sandbox->thread = lua_newthread(sandbox->state);
+}
+
+void sandbox_clear(struct sandbox *sandbox)
+{
+    watchdog_stop(&sandbox->watchdog);
+    lua_close(sandbox->state);
+    g_checksum_free(sandbox->checksum);
+    g_hash_table_unref(sandbox->tried);
+    g_ptr_array_unref(sandbox->blocks);
+}
+
+/* The step has a thread of its own, whose stack outlives an error for error_of. */
+bool sandbox_call(struct sandbox *sandbox, lua_CFunction step, void *argument, GError **error)
+{
+    int results = 0;
+    lua_State *thread = sandbox->thread;
+    lua_settop(thread, 0);
+    lua_pushcfunction(thread, step);
+    lua_pushlightuserdata(thread, argument);
+    watchdog_follow_fork(&sandbox->watchdog);
+    watchdog_forgive(&sandbox->watchdog);
+    watchdog_watch(&sandbox->watchdog, thread, 0);
+    int status = lua_resume(thread, sandbox->state, 1, &results);
+    sandbox->watchdog.running = NULL;
+    if (status != LUA_OK)
+        sandbox->complaint = error_of(thread, status, -1);
+    if (!sandbox->complaint)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&sandbox->complaint));
+    return false;
+}
+
+const char *sandbox_checksum(const struct sandbox *sandbox)
+{
+    g_autoptr(GChecksum) so_far = g_checksum_copy(sandbox->checksum);
+    return g_intern_string(g_checksum_get_string(so_far));
 }
 
 void sandbox_load(lua_State *state, const char *path, const char *text, bool is_stock)
 {
-    struct script *script = script_of(state);
-    files_add_to_checksum(script, text, is_stock ? 0 : strlen(text));
-    script->files++;
+    struct sandbox *sandbox = sandbox_of(state);
+    g_checksum_update(sandbox->checksum, (const guchar *)text, is_stock ? 0 : -1);
+    sandbox->files++;
     const char *name = lua_pushfstring(state, "@%s", path);
     text += g_str_has_prefix(text, "#!") ? strcspn(text, "\n") : 0;
     if (luaL_loadbufferx(state, text, strlen(text), name, "t") != LUA_OK)
@@ -48,36 +86,38 @@ void sandbox_load(lua_State *state, const char *path, const char *text, bool is_
     lua_remove(state, -2);
 }
 
-static void record_file(struct script *script, const char *path, const char *text)
+static void record_file(struct sandbox *sandbox, const char *path, const char *text)
 {
-    g_hash_table_insert(script->workload.files, g_strdup(path),
+    g_hash_table_insert(sandbox->tried, g_strdup(path),
                         text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1) : g_strdup(""));
 }
 
-/* A file beside the scenario, and else a stock library. Pushes its chunk. */
+/* A file beside the script, and else a stock library. Pushes its chunk. */
 static void find_library(lua_State *state, const char *name)
 {
     if (!g_regex_match_simple("^[\\w-]+(\\.[\\w-]+)*$", name, G_REGEX_DOLLAR_ENDONLY, 0))
         raise_message(state, "require takes a name such as \"halo\" or \"lib.halo\", not '%.200s'", name);
-    const char *own = script_of(state)->path, *slash = strrchr(own, '/');
+    if (sandbox_of(state)->is_sealed)
+        raise_message(state, "it is too late to require '%.200s'; do so at the top of the file", name);
+    const char *own = sandbox_of(state)->path, *slash = strrchr(own, '/');
     lua_pushlstring(state, own, slash ? slash + 1 - own : 0);
     luaL_gsub(state, name, ".", "/");
     lua_pushliteral(state, ".lua");
     lua_concat(state, 3);
     const char *path = lua_tostring(state, -1);
-    const struct stock_file *stock = stock_find(stock_libraries, name);
-    if (stock && (script_of(state)->is_stock || g_str_equal(path, own) || !g_file_test(path, G_FILE_TEST_EXISTS))) {
-        if (!script_of(state)->is_stock && !g_str_equal(path, own))
-            record_file(script_of(state), path, NULL);
+    const struct stock_file *stock = stock_find(sandbox_of(state)->libraries, name);
+    if (stock && (sandbox_of(state)->is_stock || g_str_equal(path, own) || !g_file_test(path, G_FILE_TEST_EXISTS))) {
+        if (!sandbox_of(state)->is_stock && !g_str_equal(path, own))
+            record_file(sandbox_of(state), path, NULL);
         sandbox_load(state, stock->path, stock->text, true);
         return;
     }
     GError *error = NULL;
-    char *text = text_file_read(path, LIBRARY_BYTES, &error);
-    record_file(script_of(state), path, text);
+    char *text = text_file_read(path, SCRIPT_BYTES, &error);
+    record_file(sandbox_of(state), path, text);
     if (!text)
         raise_error(state, error);
-    g_ptr_array_add(script_of(state)->blocks, text);
+    g_ptr_array_add(sandbox_of(state)->blocks, text);
     sandbox_load(state, path, text, false);
 }
 
@@ -117,20 +157,8 @@ static int refuse_global(lua_State *state)
                                          "loadfile", "dofile", "xpcall", "collectgarbage", NULL};
     const char *name = luaL_tolstring(state, 2, NULL);
     if (g_strv_contains(barred, name))
-        raise_message(state, "'%s' is not available: scenarios run in a sandbox, and take their input as parameters",
-                      name);
-    return 0;
-}
-
-/* All ranks run in one Lua state, so a forgotten `local` would pass values between them. */
-static int add_global(lua_State *state)
-{
-    lua_Debug writer;
-    if (fiber_of(state)->task && lua_getstack(state, 1, &writer) && lua_getinfo(state, "S", &writer) &&
-        !g_str_equal(writer.what, "main"))
-        raise_message(state, "'%.200s' would be a global, which all ranks share; declare it local",
-                      luaL_tolstring(state, 2, NULL));
-    lua_rawset(state, 1);
+        raise_message(state, "'%s' is not available: a %s runs in a sandbox, and takes its input as parameters", name,
+                      sandbox_of(state)->noun);
     return 0;
 }
 
@@ -175,16 +203,24 @@ void sandbox_open(lua_State *state)
     lua_pushcclosure(state, require, 1);
     lua_setglobal(state, "require");
     open_files(state);
+    open_units(state);
     sandbox_load(state, "sandbox", sandbox_files[0].text, true);
     lua_call(state, 0, 0);
-    script_of(state)->files = 0;
+    sandbox_of(state)->files = 0;
 
     lua_pushglobaltable(state);
     lua_newtable(state);
     lua_pushcfunction(state, refuse_global);
     lua_setfield(state, -2, "__index");
-    lua_pushcfunction(state, add_global);
-    lua_setfield(state, -2, "__newindex");
     lua_setmetatable(state, -2);
     lua_pop(state, 1);
+}
+
+void sandbox_watch_globals(lua_State *state, lua_CFunction setter)
+{
+    lua_pushglobaltable(state);
+    lua_getmetatable(state, -1);
+    lua_pushcfunction(state, setter);
+    lua_setfield(state, -2, "__newindex");
+    lua_pop(state, 2);
 }
