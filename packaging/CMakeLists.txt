@@ -19,7 +19,7 @@ install(DIRECTORY ${root}/docs TYPE DOC)
 # The program holds the stock files itself. These copies are for users to read and start from.
 install(DIRECTORY ${root}/scenarios DESTINATION ${data})
 install(DIRECTORY ${root}/platforms/stock ${root}/platforms/catalogue ${root}/platforms/examples
-        DESTINATION ${data}/platforms)
+        ${root}/platforms/topologies DESTINATION ${data}/platforms)
 install(DIRECTORY ${root}/calibration/examples ${root}/calibration/probe DESTINATION ${data}/calibration)
 
 set(CPACK_GENERATOR DEB)

@@ -1,5 +1,7 @@
 #include "platforms/element.h"
 
+#include "platforms/scripted/topology_script.h"
+
 struct element *element_new(const struct rule *rule, const char *file, int line)
 {
     struct element *element = g_new(struct element, 1);
@@ -27,6 +29,12 @@ const char *element_text(const struct element *element, const char *name)
 {
     const struct attribute *attribute = element_attribute(element, name);
     return attribute ? attribute->value : NULL;
+}
+
+bool attribute_names_script(const struct attribute *attribute)
+{
+    return (g_str_equal(attribute->name, "topology") || g_str_equal(attribute->name, "default")) &&
+           is_script_path(attribute->value);
 }
 
 const char *element_place(const struct element *element)

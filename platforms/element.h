@@ -35,6 +35,9 @@ static inline struct element *element_child(const struct element *element, guint
 const struct attribute *element_attribute(const struct element *element, const char *name);
 const char *element_text(const struct element *element, const char *name);
 
+/* Whether it holds the path of a topology's script. Once read, that starts from the working folder, not the file. */
+bool attribute_names_script(const struct attribute *attribute);
+
 /* "file:line", interned. */
 const char *element_place(const struct element *element);
 

@@ -12,7 +12,7 @@ static const struct rule rules[] = {
     {"platform", "", "name summary format extends",
      "platform include param parts set node nodes fabric halls degrade exact calibration", NO_FIGURES},
     {"include", "file", "", "", NO_FIGURES},
-    {"param", "name", "default help choices", "", NO_FIGURES},
+    {"param", "name", "default help choices scripts", "", NO_FIGURES},
     {"when", "param", "is is_not", "", NO_FIGURES},
 
     {"parts", "", "origin source",

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "models/parts/field.h"
+#include "platforms/scripted/topology_script.h"
+
+/* Among the values of a <when>, it stands for any topology in Lua. */
+#define ANY_SCRIPT "*.lua"
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 enum { LONGEST_VALUE = 4096 };
@@ -73,7 +78,7 @@ static bool is_among(const char *value, const char *words)
 {
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
     for (char **word = list; *word; word++)
-        if (g_ascii_strcasecmp(*word, value) == 0)
+        if (g_ascii_strcasecmp(*word, value) == 0 || (g_str_equal(*word, ANY_SCRIPT) && names_topology_script(value)))
             return true;
     return false;
 }
@@ -96,6 +101,17 @@ static bool suits_another(const struct element *element, const char *name, const
     for (guint i = 0; !suits && i < element->children->len; i++)
         suits = suits_another(element_child(element, i), name, value);
     return suits;
+}
+
+/* Adds the stock scripts to the choices, and lets the value be the path of another. */
+static void admit_scripts(struct parameter *parameter)
+{
+    g_autoptr(GString) choices = g_string_new(parameter->choices);
+    for (const struct stock_file *stock = stock_topologies; stock->name; stock++)
+        g_string_append_printf(choices, " %s", stock->name);
+    parameter->choices = g_intern_string(choices->str);
+    parameter->takes_file = true;
+    parameter->fallback_is_file = parameter->fallback && is_script_path(parameter->fallback);
 }
 
 static bool declare(struct resolver *resolver, const struct element *param, GError **error)
@@ -122,6 +138,11 @@ static bool declare(struct resolver *resolver, const struct element *param, GErr
         return blame_element(param, error);
     struct parameter parameter = {name, amended(resolver, param, "help"), choices, fallback.value,
                                   .scope = SCOPE_PLATFORM};
+    int takes_scripts = false;
+    if (!element_choice(param, "scripts", no_yes, &takes_scripts, error))
+        return false;
+    if (takes_scripts && choices)
+        admit_scripts(&parameter);
     if (!settings_declare(resolver->settings, &parameter, error))
         return parameter.given ? false : blame_element(param, error);
     g_hash_table_insert(resolver->parameters, (char *)name, g_memdup2(&parameter, sizeof parameter));

@@ -9,6 +9,7 @@
 #include "platforms/read_halls.h"
 #include "platforms/read_node.h"
 #include "platforms/read_parts.h"
+#include "platforms/read_script.h"
 #include "platforms/read_size.h"
 #include "platforms/upgrade.h"
 
@@ -109,8 +110,8 @@ static bool check_planes_kept(const struct element *platform, const GPtrArray *f
     return true;
 }
 
-static bool read_hardware(struct platform *platform, const struct element *root, struct settings *settings,
-                          GError **error)
+static bool read_hardware(struct platform *platform, const struct source *source, const struct element *root,
+                          struct settings *settings, GError **error)
 {
     struct cluster *cluster = platform->cluster;
     g_autoptr(GPtrArray) fabrics = elements_of(root, "fabric", false), nodes = elements_of(root, "node", false);
@@ -122,7 +123,7 @@ static bool read_hardware(struct platform *platform, const struct element *root,
     if (!check_planes_kept(root, fabrics, error))
         return false;
     for (guint i = 0; i < fabrics->len; i++)
-        if (!read_fabric(cluster, fabrics->pdata[i], error))
+        if (!read_fabric(cluster, fabrics->pdata[i], source, settings, error))
             return false;
     for (guint i = 0; i < nodes->len; i++)
         if (!read_node(cluster, nodes->pdata[i], nodes, error))
@@ -132,7 +133,7 @@ static bool read_hardware(struct platform *platform, const struct element *root,
     for (guint i = 0; i < fabrics->len; i++)
         if (!read_cables(cluster, cluster->fabrics->pdata[i], fabrics->pdata[i], error))
             return false;
-    return cluster_seal(cluster, error) && check_nic_ports(cluster, error);
+    return cluster_seal(cluster, error) && check_nic_ports(cluster, error) && finish_scripts(cluster, source, error);
 }
 
 static bool read_degraded(struct cluster *cluster, const struct element *root, GError **error)
@@ -177,7 +178,7 @@ struct platform *platform_build(const struct source *source, struct settings *se
     platform->is_exact = exact && exact->len > 0;
     bool built = root && read_library_release(cluster, settings, error) &&
                  read_all_parts(cluster, source, root, settings, changed, error) &&
-                 settle_parts(cluster, adjustments, error) && read_hardware(platform, root, settings, error) &&
+                 settle_parts(cluster, adjustments, error) && read_hardware(platform, source, root, settings, error) &&
                  check_used(cluster, changed, error) && read_degraded(cluster, root, error) &&
                  read_evidence(cluster, records, &platform->evidence, error);
     return built ? g_steal_pointer(&platform) : NULL;

@@ -4,13 +4,26 @@
 
 #include "models/topologies/breakout.h"
 #include "platforms/read_parts.h"
+#include "platforms/read_script.h"
+#include "platforms/scripted/topology_script.h"
+
+static bool read_topology(const struct element *element, struct fabric *fabric, GError **error)
+{
+    const char *name = element_text(element, "topology");
+    if ((fabric->topology = topology_find(name, NULL)))
+        return true;
+    g_autoptr(GPtrArray) known = stock_names(stock_topologies);
+    for (int i = 0; topologies[i]; i++)
+        g_ptr_array_insert(known, i, (char *)topologies[i]->name);
+    g_ptr_array_add(known, "FILE.lua");
+    error_unknown(error, "topology", name, known);
+    return blame_attribute(element, "topology", error);
+}
 
 static bool read_shape(const struct element *element, struct fabric *fabric, GError **error)
 {
     const char *dims = element_text(element, "dims");
     int routing = ROUTING_STATIC;
-    if (!(fabric->topology = topology_find(element_text(element, "topology"), error)))
-        return blame_attribute(element, "topology", error);
     if (dims && !shape_parse(dims, &fabric->dims, error))
         return blame_attribute(element, "dims", error);
     const char *cables = element_text(element, "cables");
@@ -54,17 +67,8 @@ static bool read_link(const struct cluster *cluster, const struct element *eleme
                         (*link)->name, (*link)->link.duplex);
 }
 
-bool read_fabric(struct cluster *cluster, const struct element *element, GError **error)
+static bool check_attributes_apply(const struct element *element, const struct fabric *fabric, GError **error)
 {
-    if (cluster->fabrics->len == MAX_FABRICS)
-        return element_fail(element, error, "a cluster has at most %d fabrics", MAX_FABRICS);
-    struct fabric *fabric = fabric_new(element_text(element, "name"));
-    g_ptr_array_add(cluster->fabrics, fabric);
-    if (!read_link(cluster, element, &fabric->link, error) ||
-        !element_part(element, "switch", cluster, PART_SWITCH, &fabric->crossbar, error) ||
-        !element_part(element, "library", cluster, PART_LIBRARY, &fabric->library, error) ||
-        !read_shape(element, fabric, error) || !read_planes(element, fabric, error))
-        return false;
     if (fabric->topology->needs_switch && !fabric->crossbar)
         return element_fail(element, error, "a %s needs switch=\"...\"", fabric->topology->name);
     if (!fabric->topology->lists_cables && element->children->len > 0)
@@ -78,6 +82,29 @@ bool read_fabric(struct cluster *cluster, const struct element *element, GError 
     if (!fabric->topology->lists_cables && element_text(element, "repeat"))
         return element_fail(element, error, "only topology=\"links\" has cables to repeat");
     return true;
+}
+
+bool read_fabric(struct cluster *cluster, const struct element *element, const struct source *source,
+                 struct settings *settings, GError **error)
+{
+    if (cluster->fabrics->len == MAX_FABRICS)
+        return element_fail(element, error, "a cluster has at most %d fabrics", MAX_FABRICS);
+    struct fabric *fabric = fabric_new(element_text(element, "name"));
+    g_ptr_array_add(cluster->fabrics, fabric);
+    bool is_script = names_topology_script(element_text(element, "topology"));
+    if (is_script ? !read_script(cluster, fabric, element, source, settings, error)
+                  : !read_topology(element, fabric, error))
+        return false;
+    if (!read_link(cluster, element, &fabric->link, error) ||
+        !element_part(element, "switch", cluster, PART_SWITCH, &fabric->crossbar, error) ||
+        !element_part(element, "library", cluster, PART_LIBRARY, &fabric->library, error) ||
+        !read_shape(element, fabric, error) || !read_planes(element, fabric, error))
+        return false;
+    if (is_script && (fabric->oversubscription != 1 || fabric->dims.count > 0 || fabric->group_switches > 0))
+        return element_fail(element, error,
+                            "a topology in Lua takes its shape from its own parameters; give one a default with "
+                            "<param name=\"...\" default=\"...\"/>");
+    return check_attributes_apply(element, fabric, error);
 }
 
 /* "leaf[0-3]" stands for four names, and one without a range for itself. */

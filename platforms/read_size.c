@@ -1,6 +1,7 @@
 #include "platforms/read_size.h"
 
 #include "models/cluster/placement.h"
+#include "platforms/scripted/topology_script.h"
 
 struct share {
     struct node_type *type;
@@ -224,6 +225,11 @@ static bool follow_request(struct platform *platform, struct size *size, const G
         if (fabric->dims.count && !nodes_given)
             nodes = (int)fmin(shape_volume(&fabric->dims) + count_nodes(size, fabric), MAX_NODES + 1);
         nodes_given |= dims_given;
+        int scripted = topology_script_of(fabric) ? topology_script_nodes(topology_script_of(fabric)) : 0;
+        if (scripted && !nodes_given && !gpus_given) {
+            nodes = scripted + (int)count_nodes(size, fabric);
+            nodes_given = true;
+        }
     }
     platform->ranks = nodes_given && !gpus_given ? 0 : platform->ranks;
     size->segment = nodes ? NULL : &platform->segment;

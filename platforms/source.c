@@ -38,7 +38,12 @@ static bool read_attributes(const xmlNode *node, struct element *element, GError
         if (!rule_check_attribute(element->rule, name, error))
             return blame_element(element, error);
         g_autofree char *value = g_strdup(xml_attribute(node, name));
-        g_array_append_val(element->attributes, ((struct attribute){name, g_intern_string(g_strstrip(value))}));
+        struct attribute attribute = {name, g_intern_string(g_strstrip(value))};
+        if (attribute_names_script(&attribute)) {
+            g_autofree char *path = source_path_from(element->file, value);
+            attribute.value = g_intern_string(path);
+        }
+        g_array_append_val(element->attributes, attribute);
     }
     g_auto(GStrv) required = g_strsplit(element->rule->required, " ", -1);
     for (char **name = required; *name; name++)

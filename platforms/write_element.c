@@ -26,9 +26,12 @@ static void write_element(GString *text, int depth, const struct element *elemen
     g_string_append_printf(text, "%*s<%s", 2 * depth, "", rule_tag(element->rule));
     for (guint i = 0; i < element->attributes->len; i++) {
         const struct attribute *attribute = &g_array_index(element->attributes, struct attribute, i);
+        /* The text may be saved in any folder. */
+        g_autofree char *path =
+            attribute_names_script(attribute) ? g_canonicalize_filename(attribute->value, NULL) : NULL;
         /* What a platform extends is its first child by now. */
         if (!g_str_equal(attribute->name, "extends") && element_attribute(element, attribute->name) == attribute)
-            write_attribute(text, depth, attribute->name, attribute->value);
+            write_attribute(text, depth, attribute->name, path ? path : attribute->value);
     }
     if (base && base->stock_name)
         write_attribute(text, depth, "extends", base->stock_name);

@@ -148,7 +148,8 @@ bool settings_declare(struct settings *settings, struct parameter *parameter, GE
         parameter->given = !assignment->suggested;
         parameter->insisted = assignment->insisted;
     }
-    parameter->names_file = parameter->takes_file && parameter->given;
+    parameter->names_file = parameter->given ? parameter->takes_file
+                                             : parameter->fallback_is_file && parameter->value == parameter->fallback;
     if (parameter->value && parameter->choices && !respell(parameter, error))
         return false;
     if (!settings_parameter(settings, parameter->scope, parameter->name))

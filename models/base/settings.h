@@ -33,8 +33,9 @@ struct parameter {
     const char *value;    /* NULL if it has none */
     enum scope scope;
     bool given, insisted;
-    bool takes_file; /* the user may give a path, as well as any of the choices */
-    bool names_file; /* the value is such a path, and neither a choice nor a default */
+    bool takes_file;       /* the user may give a path, as well as any of the choices */
+    bool fallback_is_file; /* the default is such a path, from a file of the user's */
+    bool names_file;       /* the value is such a path, and neither a choice nor any other default */
 };
 
 struct settings {

@@ -67,13 +67,20 @@ static struct node_figures figures_of(const struct node_type *type)
     return figures;
 }
 
-/* The torus or mesh that orders the nodes in the racks, or NULL. None does where an NVLink domain spans nodes, since
- * those must stand together. */
-static const struct fabric *ordering_grid(const struct cluster *cluster)
+/* The nodes of an NVLink domain must stand together, so no fabric can order them. */
+static bool domains_span_nodes(const struct cluster *cluster)
 {
     for (guint i = 0; i < cluster->pools->len; i++)
         if (((const struct pool *)cluster->pools->pdata[i])->type->domain_nodes > 1)
-            return NULL;
+            return true;
+    return false;
+}
+
+/* The torus or mesh that orders the nodes in the racks, or NULL. */
+static const struct fabric *ordering_grid(const struct cluster *cluster)
+{
+    if (domains_span_nodes(cluster))
+        return NULL;
     for (int i = 0; i < (int)cluster->fabrics->len; i++)
         if (cluster_fabric(cluster, i)->topology->has_coordinates && cluster_fabric(cluster, i)->port_count > 0)
             return cluster_fabric(cluster, i);
@@ -89,9 +96,22 @@ static int folded_rank(const struct fabric *grid, int node)
     return rank;
 }
 
+static int *stated_order(const struct fabric *fabric)
+{
+    int *order = g_new(int, fabric->node_count), next = fabric->port_count / fabric->most_rails;
+    memcpy(order, fabric->racking_order, next * sizeof *order);
+    for (int node = 0; node < fabric->node_count; node++)
+        if (fabric_rails(fabric, node) == 0)
+            order[next++] = node;
+    return order;
+}
+
 /* A torus is folded along each side, so that no cable has to span a whole ring. Other nodes follow it. */
 static int *racking_order(const struct cluster *cluster, const struct fabric *grid)
 {
+    for (int f = 0; !grid && !domains_span_nodes(cluster) && f < (int)cluster->fabrics->len; f++)
+        if (cluster_fabric(cluster, f)->racking_order)
+            return stated_order(cluster_fabric(cluster, f));
     int *order = g_new0(int, cluster->node_count);
     bool folds = grid && grid->topology->wraps;
     int next = folds ? (int)shape_volume(&grid->dims) : 0;

@@ -230,8 +230,7 @@ static struct fabric_totals switch_totals(const struct fabric *fabric)
 {
     struct fabric_totals totals = {fabric->name, fabric->topology->name, .planes = fabric->breakout,
                                    .long_links = fabric_long_links(fabric)};
-    if (fabric->topology->has_coordinates)
-        totals.dims = fabric->dims;
+    totals.dims = fabric->dims;
     int *by_tier[] = {&totals.leaves, &totals.spines, &totals.cores};
     for (guint i = 0; i < fabric->switches->len; i++)
         ++*by_tier[CLAMP(g_array_index(fabric->switches, struct fabric_switch, i).tier, 1, 3) - 1];

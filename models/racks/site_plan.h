@@ -99,7 +99,7 @@ struct bill_line {
 struct fabric_totals {
     const char *name, *topology;
     struct shape dims;
-    int *coordinates; /* on a torus or mesh, dims.count for each node; owned by the plan */
+    int *coordinates; /* on a torus or mesh, dims.count for each node, and otherwise NULL; owned by the plan */
     int leaves, spines, cores;
     int node_cables, leaf_cables, spine_cables; /* by what they leave: a NIC, a leaf, or anything higher */
     int hall_cables;                            /* between halls, which those leave out */

@@ -51,6 +51,18 @@ int check_choice(lua_State *state, int index, const char *const *choices, const 
     return chosen;
 }
 
+void check_keys(lua_State *state, int index, const char *const *keys, const char *what)
+{
+    for (lua_pushnil(state); lua_next(state, index); lua_pop(state, 1)) {
+        if (lua_type(state, -2) == LUA_TSTRING && g_strv_contains(keys, lua_tostring(state, -2)))
+            continue;
+        const char *name = luaL_tolstring(state, -2, NULL);
+        for (lua_newtable(state); *keys; keys++)
+            set_integer(state, *keys, 1);
+        raise_unknown_key(state, what, name, -1);
+    }
+}
+
 void push_list(lua_State *state, const int *values, int count)
 {
     lua_createtable(state, count, 0);

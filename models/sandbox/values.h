@@ -13,6 +13,9 @@ int check_whole(lua_State *state, int index, int least, int most, const char *wh
 const char *check_text(lua_State *state, int index, const char *what);
 int check_choice(lua_State *state, int index, const char *const *choices, const char *what);
 
+/* The table at `index` may have no key but these, in this spelling. */
+void check_keys(lua_State *state, int index, const char *const *keys, const char *what);
+
 /* Sets a field of the table on top of the stack. */
 static inline void set_integer(lua_State *state, const char *name, int value)
 {

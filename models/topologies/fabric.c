@@ -107,8 +107,8 @@ static bool route_round_faults(const struct fabric *fabric, int from, int to, ui
 {
     /* A subnet manager deals a tree's static routes out anew over the cables that are left. With planes, the NICs
      * spray round a fault instead. */
-    if (fabric->topology->routes_by_search ||
-        (fabric->is_tree && fabric->routing != ROUTING_ADAPTIVE && fabric->breakout == 1))
+    if (fabric->topology->routes_by_search || (fabric->is_tree && fabric->routing != ROUTING_ADAPTIVE &&
+                                               fabric->breakout == 1 && !fabric->topology->keeps_routes))
         return shortest_paths_route(fabric->detours, from, to, hash, path);
     struct path before = *path;
     if (!shortest_paths_join(fabric->detours, from, to) || !fabric->topology->route(fabric, from, to, hash, path))

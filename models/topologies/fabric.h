@@ -108,6 +108,7 @@ struct fabric {
     int long_cables;        /* between each two halls, in all planes */
     int channel_classes;    /* that `classify` uses; 0 where it does not apply */
     void *state;            /* the topology's own, freed by it */
+    int *racking_order;     /* the nodes that have ports, as they should follow each other in racks; or NULL */
 
     /* Traits, which follow from the cables alone. */
     bool switched;       /* every NIC's cables lead to switches */
@@ -142,6 +143,7 @@ struct topology {
     bool wraps;            /* each side of that grid is a ring */
     bool lists_cables;     /* the platform gives each switch and cable; cable i is then links 2i and 2i + 1 */
     bool routes_by_search; /* it has no routes in closed form, and takes those of shortest_paths.h */
+    bool keeps_routes;     /* a route that crosses no broken cable stays, even in a tree */
     bool joins_halls;      /* it can be built in each of several halls, with long links between them */
     bool takes_detours;    /* its adaptive routing leaves the shortest ways where they are congested */
     bool (*build)(struct fabric *fabric, GError **error);
@@ -154,6 +156,8 @@ struct topology {
     /* For adaptive routing packet by packet: lists the links from one port that lead nearer to another, at most
      * MOST_ONWARD, and returns their number. The first is the fixed route's, and *class is its class. May be NULL. */
     int (*onward)(const struct fabric *fabric, int from, int to, int *links, int *class);
+    /* The error of a route that could not be worked out, and was replaced; or NULL. May be NULL. */
+    const GError *(*route_failure)(const struct fabric *fabric);
     /* Whether the way between two nodes has two cables that the sender chooses between. NULL if none has. */
     bool (*joins_twice)(const struct fabric *fabric, int from, int to);
     void (*free_state)(void *state);

@@ -77,6 +77,16 @@ static inline double crossing_latency(const struct fabric *fabric, int crossing)
            (there >= fabric->port_count ? fabric_switch_at(fabric, there)->part->crossbar.latency : 0);
 }
 
+/* Adds the loads and latency of one crossing to `path`, and returns the vertex at its far end. */
+static inline int graph_cross(const struct cable_graph *graph, int crossing, double weight, struct path *path)
+{
+    const struct cable *cable = graph_cable(graph, crossing);
+    for (int i = 0; cable_link(cable, crossing % 2, i) != NO_LINK; i++)
+        path_add(path, graph->fabric->first_link + cable_link(cable, crossing % 2, i), weight);
+    path->latency += weight * crossing_latency(graph->fabric, crossing);
+    return graph_end(graph, crossing);
+}
+
 /* Hops to the target from a vertex of its island. UNREACHED from any other vertex that is no router. */
 static inline int graph_distance(const struct cable_graph *graph, const struct approach *approach, int vertex)
 {

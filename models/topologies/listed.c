@@ -1,9 +1,10 @@
 /* A fabric given cable by cable. Unless it forms a topology that has routes of its own, it is routed by shortest paths.
  */
-#include "models/topologies/topologies.h"
+#include "models/topologies/listed.h"
 
 #include "models/topologies/recognise.h"
 #include "models/topologies/shortest_paths.h"
+#include "models/topologies/topologies.h"
 
 static int vertex_of(const struct fabric *fabric, GHashTable *switches, const struct listed_end *end, GError **error)
 {
@@ -44,7 +45,7 @@ static bool is_left_out(const struct fabric *fabric, const struct listed_end *en
 
 /* A NIC drives its cables to one neighbour as one wide link. Between switches, a route that is not spread keeps to one
  * cable and can collide there, so each is a link of its own. */
-static bool lay(struct fabric *fabric, int a, int b, const struct listed_cable *listed, GError **error)
+bool listed_lay(struct fabric *fabric, int a, int b, const struct listed_cable *listed, GError **error)
 {
     int apart = fabric->routing != ROUTING_ADAPTIVE && MIN(a, b) >= fabric->port_count ? listed->count : 1;
     if (a == b)
@@ -68,7 +69,7 @@ static bool add_cables(struct fabric *fabric, GHashTable *switches, GError **err
             continue;
         int a = vertex_of(fabric, switches, &listed->ends[0], error);
         int b = a < 0 ? -1 : vertex_of(fabric, switches, &listed->ends[1], error);
-        if (b < 0 || !lay(fabric, a, b, listed, error)) {
+        if (b < 0 || !listed_lay(fabric, a, b, listed, error)) {
             g_prefix_error(error, "%s: ", listed->place);
             return false;
         }
@@ -104,15 +105,14 @@ static int by_first_end(const void *a, const void *b)
     return ((const struct cable *)a)->ends[0] - ((const struct cable *)b)->ends[0];
 }
 
-static bool build_listed(struct fabric *fabric, GError **error)
+void listed_find_tiers(struct fabric *fabric)
 {
-    g_autoptr(GHashTable) switches = g_hash_table_new(NULL, NULL);
-    if (!add_switches(fabric, switches, error) || !add_cables(fabric, switches, error))
-        return false;
     g_array_sort(fabric->cables, by_first_end);
     number_tiers(fabric);
-    if (fabric_recognise(fabric))
-        return true;
+}
+
+void listed_add_links(struct fabric *fabric)
+{
     for (int c = 0; c < (int)fabric->cables->len; c++) {
         struct cable *cable = fabric_cable(fabric, c);
         int first = fabric_add_link_pair(fabric, cable->ends[0], cable->ends[1], 1, cable->tier);
@@ -122,6 +122,17 @@ static bool build_listed(struct fabric *fabric, GError **error)
                 cable->count * link_capacity(&cable->link->link);
         }
     }
+}
+
+static bool build_listed(struct fabric *fabric, GError **error)
+{
+    g_autoptr(GHashTable) switches = g_hash_table_new(NULL, NULL);
+    if (!add_switches(fabric, switches, error) || !add_cables(fabric, switches, error))
+        return false;
+    listed_find_tiers(fabric);
+    if (fabric_recognise(fabric))
+        return true;
+    listed_add_links(fabric);
     fabric->state = g_new0(struct shortest_paths *, 1);
     return true;
 }

@@ -68,17 +68,6 @@ static int list_onward(struct shortest_paths *paths, const struct approach *appr
     return count;
 }
 
-/* Adds the loads and latency of one crossing to `path`, and returns the vertex at its far end. */
-static int cross(const struct cable_graph *graph, int crossing, double weight, struct path *path)
-{
-    const struct fabric *fabric = graph->fabric;
-    const struct cable *cable = graph_cable(graph, crossing);
-    for (int i = 0; cable_link(cable, crossing % 2, i) != NO_LINK; i++)
-        path_add(path, fabric->first_link + cable_link(cable, crossing % 2, i), weight);
-    path->latency += weight * crossing_latency(fabric, crossing);
-    return graph_end(graph, crossing);
-}
-
 /* Trees */
 
 /* The uplinks from a port to the top of its tree, and their number. `way` is read as a mixed-radix number whose digit
@@ -112,7 +101,7 @@ static void follow_tree(struct shortest_paths *paths, const struct approach *app
         int chosen = paths->onward[way % count], tier = fabric_tier(paths->graph->fabric, here);
         for (int i = 0; tier > 0 && tier <= height && i < count; i++)
             chosen = paths->onward[i] == (rising[tier - 1] ^ 1) ? paths->onward[i] : chosen;
-        here = cross(paths->graph, chosen, 1, path);
+        here = graph_cross(paths->graph, chosen, 1, path);
     }
 }
 
@@ -142,7 +131,7 @@ static void follow_hops(struct shortest_paths *paths, const struct approach *app
             INVARIANT(count > 0);
             chosen = paths->onward[scramble((uint64_t)way << 32 | (uint32_t)here) % count];
         }
-        here = cross(graph, chosen, 1, path);
+        here = graph_cross(graph, chosen, 1, path);
     }
 }
 
@@ -205,7 +194,7 @@ static void spread(struct shortest_paths *paths, struct approach *approach, int 
         paths->share[here] = 0;
         for (int i = 0; i < count; i++) {
             double weight = share * paths->weights[i] / total;
-            int there = cross(paths->graph, paths->onward[i], weight, path);
+            int there = graph_cross(paths->graph, paths->onward[i], weight, path);
             if (paths->share[there] == 0)
                 paths->queue[length++] = there;
             paths->share[there] += weight;
@@ -237,6 +226,6 @@ bool shortest_paths_route(struct shortest_paths *paths, int from, int to, uint32
     else
         follow_hops(paths, approach, from, table, is_static ? (uint32_t)to : hash, path);
     if (approach->target != to)
-        cross(graph, graph->exits[graph->first_exit[to]] ^ 1, 1, path);
+        graph_cross(graph, graph->exits[graph->first_exit[to]] ^ 1, 1, path);
     return true;
 }

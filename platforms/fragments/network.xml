@@ -7,15 +7,17 @@
     <param name="nic_rate" help="of one port, as marketed, such as 200Gbps"/>
     <set part="$network-link" rate="$nic_rate"/>
     <param name="topology" default="fat-tree" choices="fat-tree rail-optimized rail-only dragonfly torus mesh"
-           help="how the NICs are joined"/>
+           scripts="yes" help="how the NICs are joined; or a Lua file"/>
     <when param="topology" is_not="torus mesh">
       <param name="switch_ports" help="of each switch; 64 unless given"/>
-      <param name="oversubscription" default="1" help="down:up at the first switches"/>
-      <param name="routing" default="adaptive" choices="static hashed adaptive" help="among equally short ways"/>
-      <param name="planes" default="1" help="separate networks that each NIC's port is split over: 1, 2, 4 or 8"/>
       <set part="$network-switch" ports="$switch_ports"/>
-      <fabric name="network" link="$network-link" switch="$network-switch" topology="$topology" routing="$routing"
-              oversubscription="$oversubscription" planes="$planes"/>
+      <when param="topology" is_not="*.lua">
+        <param name="oversubscription" default="1" help="down:up at the first switches"/>
+        <param name="routing" default="adaptive" choices="static hashed adaptive" help="among equally short ways"/>
+        <param name="planes" default="1" help="separate networks that each NIC's port is split over: 1, 2, 4 or 8"/>
+        <fabric name="network" link="$network-link" switch="$network-switch" topology="$topology" routing="$routing"
+                oversubscription="$oversubscription" planes="$planes"/>
+      </when>
     </when>
   </when>
 
@@ -23,7 +25,7 @@
     <param name="link_rate" help="of each of the card's links, as marketed"/>
     <param name="hop_latency" help="from one card to the next"/>
     <set part="$network-link" rate="$link_rate" latency="$hop_latency"/>
-    <param name="topology" default="torus" choices="torus mesh" help="how the cards are joined"/>
+    <param name="topology" default="torus" choices="torus mesh" scripts="yes" help="how the cards are joined; or a Lua file"/>
   </when>
 
   <param name="packet_size" help="most data in a packet; the network's own unless given"/>
@@ -47,5 +49,16 @@
     <param name="dims" help="nodes along each side, such as 4x4x4; the most cubic unless given"/>
     <param name="routing" default="static" choices="static hashed adaptive" help="which way round, where both are as short"/>
     <fabric name="network" link="$network-link" topology="$topology" routing="$routing" dims="$dims"/>
+  </when>
+
+  <when param="topology" is="*.lua">
+    <param name="routing" default="static" choices="static hashed adaptive"
+           help="adaptive spreads over the shortest ways, and ignores a route function"/>
+    <when param="network" is="infiniband roce slingshot efa tcp">
+      <fabric name="network" link="$network-link" switch="$network-switch" topology="$topology" routing="$routing"/>
+    </when>
+    <when param="network" is="apenet-v4 apenet-v5 fpga">
+      <fabric name="network" link="$network-link" topology="$topology" routing="$routing"/>
+    </when>
   </when>
 </platform>

@@ -1,7 +1,8 @@
 <platform name="ideal" format="1" summary="one GPU a node, with no framing and no software cost, for closed forms">
   <param name="bandwidth" default="50GB/s" help="of each link, each way"/>
-  <param name="latency" default="1us" help="end to end on a switch; per hop on a torus"/>
-  <param name="topology" default="switch" choices="switch torus mesh" help="how the nodes are joined"/>
+  <param name="latency" default="1us" help="end to end on a switch; per cable on any other topology"/>
+  <param name="topology" default="switch" choices="switch torus mesh" scripts="yes"
+         help="how the nodes are joined; or a Lua file"/>
   <param name="packet_size" help="4 KiB unless given"/>
   <param name="port_buffer" help="for each virtual channel of a port; unless given, enough for the full rate"/>
   <param name="virtual_channels" help="of a port; unless given, as many as keep the routes free of deadlock"/>
@@ -36,5 +37,12 @@
     <param name="dims" default="4x4x4" help="nodes along each side; x varies fastest"/>
     <set part="ideal-link" latency="$latency" origin="datasheet" source="by definition"/>
     <fabric name="network" link="ideal-link" topology="$topology" dims="$dims"/>
+  </when>
+  <when param="topology" is="*.lua">
+    <param name="routing" default="static" choices="static hashed adaptive"
+           help="adaptive spreads over the shortest ways, and ignores a route function"/>
+    <set part="ideal-link" latency="$latency" origin="datasheet" source="by definition"/>
+    <set part="ideal-switch" latency="0s" origin="datasheet" source="by definition"/>
+    <fabric name="network" link="ideal-link" switch="ideal-switch" topology="$topology" routing="$routing"/>
   </when>
 </platform>

@@ -1,5 +1,6 @@
 #include "models/collectives/methods.h"
 #include "platforms/platform.h"
+#include "platforms/scripted/topology_script.h"
 #include "sim/cli/command.h"
 #include "sim/reports/table.h"
 #include "sim/studies/workloads.h"
@@ -15,6 +16,19 @@ static json_t *add_list(json_t *lists, const char *name)
     if (!json_object_get(lists, name))
         json_object_set_new(lists, name, json_object());
     return json_object_get(lists, name);
+}
+
+static bool add_topologies(json_t *list, GError **error)
+{
+    for (const struct topology *const *topology = topologies; *topology; topology++)
+        add_entry(list, (*topology)->name, (*topology)->summary);
+    for (const struct stock_file *file = stock_topologies; file->name; file++) {
+        owned(topology_script) script = topology_script_open(file->name, error);
+        if (!script)
+            return false;
+        add_entry(list, file->name, topology_script_summary(script));
+    }
+    return true;
 }
 
 static bool add_stock(json_t *lists, GError **error)
@@ -34,7 +48,7 @@ static bool add_stock(json_t *lists, GError **error)
     }
     for (const struct algorithm *const *algorithm = algorithms; *algorithm; algorithm++)
         add_entry(add_list(lists, "algorithms"), (*algorithm)->name, (*algorithm)->summary);
-    return true;
+    return add_topologies(add_list(lists, "topologies"), error);
 }
 
 static bool add_parts(json_t *parts, GError **error)

@@ -65,7 +65,7 @@ static void write_end(const struct site_plan *plan, const struct fabric_totals *
 static void write_coordinates(const struct fabric_totals *fabric, const struct cable_end *end, GString *csv)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (int d = 0; d < fabric->dims.count; d++)
+    for (int d = 0; fabric->coordinates && d < fabric->dims.count; d++)
         g_string_append_printf(text, "%c%d%s", d ? ',' : '(', fabric->coordinates[end->node * fabric->dims.count + d],
                                d == fabric->dims.count - 1 ? ")" : "");
     csv_text(csv, text->str);

@@ -3,6 +3,7 @@
 #include "models/cluster/link_names.h"
 #include "models/cluster/placement.h"
 #include "models/cluster/power.h"
+#include "models/cluster/route_failure.h"
 #include "models/topologies/topologies.h"
 
 enum { MPI_ENVELOPE = 16, LARGEST_THRESHOLD = 1 << 30 }; /* bytes that SMPI adds to each message; its sizes are ints */
@@ -307,6 +308,8 @@ char *simgrid_platform(struct platform *platform, enum memory buffer, int fabric
     for (int pair = 0; pair < count * count; pair++)
         if (pair / count != pair % count && !write_route(&export, pair / count, pair % count, error))
             return NULL;
+    if (!cluster_check_routes(platform->cluster, error))
+        return NULL;
     GString *file = g_string_new("<?xml version=\"1.0\"?>\n"
                                  "<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
                                  "<platform version=\"4.1\">\n");

@@ -1,6 +1,7 @@
 #include "sim/studies/experiments.h"
 
 #include "models/base/pool.h"
+#include "models/cluster/route_failure.h"
 #include "sim/studies/experiment_collectives.h"
 #include "sim/studies/experiment_programs.h"
 
@@ -173,6 +174,8 @@ static bool time_row(struct experiments *experiments, guint index, bool roughly,
         if (!fine)
             g_ptr_array_remove(built->harnesses, harness); /* a runtime that has failed stays stopped */
     }
+    if (built && !cluster_check_routes(built->platform->cluster, error))
+        return false;
     if (!fine)
         g_prefix_error(error, "%s:%d: ", row->file, row->line);
     return fine;

@@ -44,7 +44,8 @@ static bool plan_platform(const struct question *question, const struct platform
     proposal->plan = site_plan_new(platform->cluster, &question->site, proposal->result, error);
     for (int f = 0; proposal->plan && f < (int)platform->cluster->fabrics->len; f++) {
         const struct fabric *fabric = cluster_fabric(platform->cluster, f);
-        proposal->on_grid |= fabric->topology->has_coordinates && !fabric_is_listed(fabric);
+        proposal->on_grid |= (fabric->topology->has_coordinates || (fabric->dims.count > 0 && !fabric->switched)) &&
+                             !fabric_is_listed(fabric);
         if (fabric->dims_chosen && !proposal->result && !grid_is_near_cubic((int)shape_volume(&fabric->dims)))
             g_ptr_array_add(proposal->plan->notes, grid_sides_note(fabric));
     }

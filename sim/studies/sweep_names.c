@@ -82,6 +82,15 @@ static bool refuse_name(const struct survey *survey, int axis, const struct sett
     return prediction && settings_check_taken(settings, error);
 }
 
+/* A topology in Lua declares names that the platform knows nothing of until it is chosen. */
+static bool varies_topology(const struct sweep_grid *grid)
+{
+    for (const struct axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
+        if (axis_varies(axis) && (g_str_equal(axis->name, "topology") || g_str_equal(axis->name, "platform.topology")))
+            return true;
+    return false;
+}
+
 bool sweep_check_names(const struct sweep *sweep, const struct settings *given, GError **error)
 {
     const struct sweep_grid *grid = sweep->grid;
@@ -100,7 +109,8 @@ bool sweep_check_names(const struct sweep *sweep, const struct settings *given, 
                              .data = &survey};
     if (!pool_run(&pool, error))
         return false;
-    int culprit = survey.platforms_opened == survey.platforms ? find_name(&survey, UNKNOWN, UNKNOWN) : -1;
+    bool all_names_known = survey.platforms_opened == survey.platforms && !varies_topology(grid);
+    int culprit = all_names_known ? find_name(&survey, UNKNOWN, UNKNOWN) : -1;
     survey.first_round = false;
     if (culprit < 0 && !pool_run(&pool, error))
         return false;

@@ -5,6 +5,7 @@
 #include "models/base/host_memory.h"
 #include "models/base/text_file.h"
 #include "models/cluster/folding.h"
+#include "models/cluster/route_failure.h"
 #include "sim/frontends/lua/arguments.h"
 #include "sim/runtime/replicas.h"
 
@@ -272,7 +273,15 @@ static bool report(struct workload *workload, struct result *result, GError **er
 {
     struct script *script = (struct script *)workload;
     script->result = result;
-    return protect(script, call_report, NULL, error);
+    bool reported = protect(script, call_report, NULL, error);
+    return cluster_check_routes(runtime_cluster(script->job->runtime), error) && reported;
+}
+
+static void explain(struct workload *workload, GError **error)
+{
+    const struct job *job = ((struct script *)workload)->job;
+    if (job)
+        cluster_check_routes(runtime_cluster(job->runtime), error);
 }
 
 static void free_script(struct workload *workload)
@@ -303,7 +312,7 @@ static struct workload *open_text(const char *path, const char *text, bool is_st
     if (g_str_has_suffix(name, ".lua"))
         name[strlen(name) - 4] = '\0';
     *script = (struct script){{g_intern_string(name), .declare = declare, .take_ranks = take_ranks, .start = start,
-                               .report = report, .free = free_script},
+                               .report = report, .explain = explain, .free = free_script},
                               {g_intern_string(path), "scenario", is_stock, stock_libraries},
                               .foldings = g_ptr_array_new_with_free_func((GDestroyNotify)folding_free)};
     start_sandbox(script);

@@ -1,11 +1,13 @@
 #include "sim/frontends/traces/replay.h"
 
+#include "models/cluster/route_failure.h"
 #include "sim/frontends/traces/player.h"
 
 struct replay {
     struct workload workload;
     struct trace *trace; /* NULL without trace=, as for --help */
     struct player *player;
+    const struct cluster *cluster;
 };
 
 static bool declare(struct workload *workload, struct settings *settings, GError **error)
@@ -36,14 +38,20 @@ static bool start(struct workload *workload, const struct job *job, GError **err
     if (!replay->trace->replicated && job->count != replay->trace->count)
         return bad_input(error, "%s has %d ranks, but the job has %d; leave out gpus=, or give nodes= in its place",
                          replay->trace->options.path, replay->trace->count, job->count);
+    replay->cluster = runtime_cluster(job->runtime);
     replay->player = player_new(replay->trace, job, error);
     return replay->player;
+}
+
+static bool report(struct workload *workload, struct result *result G_GNUC_UNUSED, GError **error)
+{
+    return cluster_check_routes(((struct replay *)workload)->cluster, error);
 }
 
 static void explain(struct workload *workload, GError **error)
 {
     const struct replay *replay = (struct replay *)workload;
-    if (replay->player)
+    if (replay->player && cluster_check_routes(replay->cluster, error))
         player_explain(replay->player, error);
 }
 
@@ -64,6 +72,7 @@ struct workload *replay_open(void)
         .checksum = g_intern_static_string(""),
         .declare = declare,
         .start = start,
+        .report = report,
         .explain = explain,
         .free = free_replay,
     };
