@@ -131,6 +131,11 @@
          memory_bandwidth="720GB/s" peer_link="nvlink1" peer_switch="">
       <figures origin="measured" source="the total that CUDA reports, from public logs" memory="15.89GiB"/>
     </gpu>
+    <gpu name="p100-pcie" like="p100-sxm" fp64="4.7TFLOPS" fp32="9.3TFLOPS" fp16="18.7TFLOPS" memory_bandwidth="732GB/s"
+         busy_power="250W" peer_link="" source="NVIDIA's figures for the card of 16 GB, second-hand">
+      <figures origin="assumed" source="unverified" idle_power="27W" waiting_power="40W"/>
+      <figures origin="assumed" source="16 a clock in each multiprocessor" exp_rate="1.16TFLOPS"/>
+    </gpu>
 
     <gpu name="m2050" like="gpu" fp64="515GFLOPS" fp32="1.03TFLOPS" multiprocessors="14" memory="3GiB"
          memory_bandwidth="148.4GB/s" busy_power="225W" copy_engines="2" host_link="pcie2-x16">

@@ -24,6 +24,7 @@
   <gpu id="10de:1db5 10de:1db8" part="v100-sxm"/>
   <gpu id="10de:1db6" part="v100-pcie"/>
   <gpu id="10de:15f9" part="p100-sxm"/>
+  <gpu id="10de:15f8" part="p100-pcie"/>
   <gpu id="10de:1020 10de:1021" part="k20x"/>
   <gpu id="10de:1023" part="k40"/>
   <gpu id="10de:1091" part="m2090"/>
@@ -41,6 +42,7 @@
   <gpu id="10de:20f1" part="a100-pcie" stands_for="A100 PCIe of 40 GB"/>
   <gpu id="10de:1db1" part="v100-sxm" stands_for="V100 of 16 GB"/>
   <gpu id="10de:1db4" part="v100-pcie" stands_for="V100 PCIe of 16 GB"/>
+  <gpu id="10de:15f7" part="p100-pcie" stands_for="P100 PCIe of 12 GB"/>
   <gpu id="10de:06d2" part="m2075" stands_for="M2070"/>
   <gpu id="1002:738c 1002:738e" part="mi250x" stands_for="MI100"/>
   <gpu id="1002:740c" part="mi250x" stands_for="MI250"/>
@@ -62,6 +64,7 @@
   <gpu architecture="sm80" part="a100-sxm"/>
   <gpu architecture="sm70 sm75" nvlinks="0" part="v100-pcie"/>
   <gpu architecture="sm70 sm75" part="v100-sxm"/>
+  <gpu architecture="sm60 sm61" nvlinks="0" part="p100-pcie"/>
   <gpu architecture="sm60 sm61" part="p100-sxm"/>
   <gpu architecture="gfx906 gfx908 gfx910 gfx90a" part="mi250x"/>
   <gpu architecture="gfx940 gfx941 gfx942" part="mi300x"/>

@@ -13,7 +13,7 @@
 
   <when param="gpus_per_node" is_not="0">
     <param name="nics_per_node" default="$gpus_per_node" help="NICs, or torus cards"/>
-    <when param="gpu" is="h100-pcie a100-pcie v100-pcie l40s rtx-pro-6000 rtx-4090 m2050 m2075 m2090 k20x k40 c1060">
+    <when param="gpu" is="h100-pcie a100-pcie v100-pcie p100-pcie l40s rtx-pro-6000 rtx-4090 m2050 m2075 m2090 k20x k40 c1060">
       <param name="gpu_link" default="pcie" choices="nvswitch nvlink bridged-pairs pcie pcie-root"
              help="between the GPUs of a node; pcie-root has no PCIe switch"/>
     </when>
@@ -21,7 +21,7 @@
       <param name="gpu_link" default="nvlink" choices="nvswitch nvlink bridged-pairs pcie pcie-root"
              help="between the GPUs of a node; pcie-root has no PCIe switch"/>
     </when>
-    <when param="gpu" is_not="h100-pcie a100-pcie v100-pcie l40s rtx-pro-6000 rtx-4090 m2050 m2075 m2090 k20x k40 c1060">
+    <when param="gpu" is_not="h100-pcie a100-pcie v100-pcie p100-pcie l40s rtx-pro-6000 rtx-4090 m2050 m2075 m2090 k20x k40 c1060">
       <when param="gpu" is_not="p100-sxm mi250x mi300x mi325x mi355x">
         <param name="gpu_link" default="nvswitch" choices="nvswitch nvlink bridged-pairs pcie pcie-root"
                help="between the GPUs of a node; pcie-root has no PCIe switch"/>
