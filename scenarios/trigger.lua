@@ -41,7 +41,9 @@ local function run_board(rank, p, plan)
       plan.events = plan.events + packet.events
       if packet.choked then plan.dropped = plan.dropped + packet.events else plan.in_flight:put(rank, packet) end
     end
-    if not packet.choked then rank:iput(plan.pc, packet.events * plan.fragment, options) end
+    local size = packet.events * plan.fragment
+    if p.first_stage == "card" then options.filter, options.output = "receiver", math.max(1, size * plan.growth) end
+    if not packet.choked then rank:iput(plan.pc, size, options) end
   end
   plan.in_flight:close(rank)
 end
@@ -52,7 +54,8 @@ local function receive(rank, plan, packet)
   for i, board in ipairs(plan.beam.boards) do arrivals[i] = rank:iawait_put(board) end
   rank:wait(arrivals)
   if not plan.direct then
-    rank:compute(#arrivals * (plan.nic.receive_overhead + packet.events * plan.fragment / plan.nic.eager_copy_rate))
+    local size = packet.events * plan.fragment * plan.growth
+    rank:compute(#arrivals * (plan.nic.receive_overhead + size / plan.nic.eager_copy_rate))
   end
 end
 
@@ -91,8 +94,9 @@ local function run_gpu(rank, p, plan)
   for buffer in plan.ring:each(rank) do
     rank:wait_any(buffer.full, rank:alarm(math.max(0, buffer.closes - rank:now())))
     rank:raise(buffer.full) -- so that it does not stay in flight
-    if not plan.direct then rank:copy("h2d", buffer.events * p.event_size) end
-    rank:kernel { flops = buffer.events * p.flops, time = p.kernel_time }
+    if not plan.direct then rank:copy("h2d", buffer.events * p.event_size * plan.growth) end
+    if p.first_stage == "gpu" then rank:kernel { flops = buffer.events * p.stage_flops } end
+    rank:kernel { flops = buffer.events * plan.kept * p.flops, time = p.kernel_time }
     rank:copy("d2h", buffer.events * p.result_size)
     rank:synchronize()
     for _, packet in ipairs(buffer) do plan.late = plan.late + record(rank, p, packet, rank:now()) end
@@ -117,6 +121,10 @@ return scenario {
     buffers = { 8, "in the ring; when all are in use, packets are dropped", min = 1 },
     flops = { 25e3, "of an event, at the GPU's full speed; assumed: 25e3 fits one ring, 2.6e6 several" },
     kernel_time = { "0us", "that a batch takes besides" },
+    first_stage = { "none", "where events are unpacked, merged and selected", choices = { "none", "gpu", "card" } },
+    stage_flops = { 1e5, "of an event in the first stage, on a GPU; assumed" },
+    stage_growth = { 2.0, "an event's size after the first stage over that before; assumed", min = 0.001 },
+    stage_kept = { 1.0, "share of the events that the first stage passes on", type = "fraction", min = 0, max = 1 },
     transfer = { "auto", "to the GPU; auto is direct where the NIC can", choices = { "auto", "direct", "staged" } },
   },
 
@@ -139,6 +147,8 @@ return scenario {
     end
     return {
       cluster = cluster, pc = pc, nic = nic, fragment = fragment,
+      kept = p.first_stage == "none" and 1 or p.stage_kept,
+      growth = p.first_stage == "card" and p.stage_kept * p.stage_growth or 1, -- of the bytes, in the card
       direct = p.transfer ~= "staged" and nic.gpudirect == "yes",
       beam = { random = cluster:random("events"), time = 0, packets = {}, boards = boards, per_packet = per_packet },
       in_flight = queue.new(), ring = queue.new(), free_buffers = p.buffers,

@@ -38,6 +38,7 @@ enum {
 
     /* Messages again. */
     USES_FULL_BUFFERS = 1 << 27, /* an eager send was held back */
+    USES_FILTERS = 1 << 28,
 
     USES_SENDS = USES_EAGER_SENDS | USES_RENDEZVOUS,
     USES_COPIES = USES_UPLOADS | USES_DOWNLOADS | USES_STAGING,

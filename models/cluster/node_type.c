@@ -141,6 +141,8 @@ static void add_device_links(struct node_type *type, int index)
         double copied = part->nic.gpudirect ? INFINITY : CORES_FOR_NIC * part->nic.connection_rate;
         device->out_link = add_link(type, index, index, "send path", fmin(part->nic.send_rate, copied), CAUSE_NETWORK);
         device->in_link = add_link(type, index, index, "receive path", nic_receive_capacity(&part->nic), CAUSE_NETWORK);
+        double filtered = part->nic.filter_rate > 0 ? part->nic.filter_rate : INFINITY;
+        device->filter_link = add_link(type, index, index, "filter", filtered, CAUSE_NETWORK);
     } else if (device->kind == DEVICE_GPU) {
         device->out_link = add_link(type, index, index, "peer reads", part->gpu.peer_read_rate, CAUSE_PCIE);
         device->host_link = add_link(type, index, index, "host memory access", part->gpu.host_access_rate, CAUSE_PCIE);

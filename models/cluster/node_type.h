@@ -19,7 +19,8 @@ struct device {
     int owner;             /* of a NIC: the GPU that relays for the others over NVLink, or -1 */
     int out_link, in_link; /* links that limit what the device itself gives and takes, or -1 */
     int host_link;         /* of a GPU: the link that limits its kernels' reads and writes of host memory, or -1 */
-    int far_link; /* of a CPU: the link that limits GPUDirect between its NICs and other sockets' GPUs, or -1 */
+    int far_link;    /* of a CPU: the link that limits GPUDirect between its NICs and other sockets' GPUs, or -1 */
+    int filter_link; /* of a NIC: the link that stands for its stream processor, or -1 */
 };
 
 struct wire {

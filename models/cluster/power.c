@@ -88,6 +88,27 @@ double gpu_waiting_excess(const struct gpu *gpu) { return fmax(0, gpu->waiting_p
 
 double core_busy_excess(const struct cpu *cpu) { return fmax(0, cpu->busy_power - cpu->idle_power) / cpu->cores; }
 
+static double card_filter_power(const struct cluster *cluster, const struct pool *pool, const struct device *card,
+                                const double *link_uses)
+{
+    double uses = 0;
+    for (int node = pool->first_node; card->filter_link >= 0 && node < pool->first_node + pool->count; node++)
+        uses += link_uses[cluster->nodes[node].first_link + card->filter_link];
+    return uses * card->part->nic.filter_power;
+}
+
+double filters_power(const struct cluster *cluster, const double *link_uses)
+{
+    double power = 0;
+    for (guint i = 0; i < cluster->pools->len; i++) {
+        const struct pool *pool = cluster->pools->pdata[i];
+        const struct node_type *type = pool->type;
+        for (int nic = 0; nic < type->counts[DEVICE_NIC]; nic++)
+            power += card_filter_power(cluster, pool, &type->devices[type->by_kind[DEVICE_NIC][nic]], link_uses);
+    }
+    return power;
+}
+
 /* What is not stated */
 
 static bool lacks_power(const struct part *part)

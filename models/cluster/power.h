@@ -24,6 +24,10 @@ double gpu_waiting_excess(const struct gpu *gpu);
 /* Watts that each busy core adds: (busy - idle) / cores. */
 double core_busy_excess(const struct cpu *cpu);
 
+/* Mean watts that the cards' filters add: each one's filter_power times its use. `link_uses` has the share of its
+ * capacity that each of the cluster's links carried. */
+double filters_power(const struct cluster *cluster, const double *link_uses);
+
 /* The names of the cluster's parts that do not state what they draw at work; 0 W is a statement. With any, every sum of
  * power or energy is a lower bound. The caller owns the array. */
 GPtrArray *unpowered_parts(const struct cluster *cluster);

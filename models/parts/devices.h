@@ -25,7 +25,8 @@ struct nic {
     int gpudirect;
     double gpu_latency, gpu_read_rate, gpu_overhead, direct_limit, staging_chunk;
     double translation, page;
-    double pio_rate, descriptor_gap, stride_gap, filter_rate, reduce_latency;
+    double pio_rate, descriptor_gap, stride_gap, reduce_latency;
+    double filter_rate, filter_latency, filter_power;
     double reported_latency, connection_rate;
     double detection;
     double power, terabit_power;

@@ -17,6 +17,8 @@
       <figures source="none is published; descriptors are fetched ahead, and strides counted in the chip"
                descriptor_gap="200ns" stride_gap="20ns" message_rate="1MHz"/>
       <figures source="a 128-bit bus at 250 MHz" filter_rate="4GB/s"/>
+      <figures source="none is published; 50 cycles, and a sixth of the card's draw" filter_latency="200ns"
+               filter_power="5W"/>
     </nic>
 
     <link name="peach3-link" like="peach2-link" origin="datasheet" source="CANDAR 2014" generation="3"/>

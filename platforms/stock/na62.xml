@@ -11,6 +11,8 @@
     </link>
     <nic name="nanet-nic" like="apenet-v4-nic" source="an APEnet+ card with the hardware TLB" translation="124ns">
       <figures origin="datasheet" source="arXiv:1311.1010" gpudirect="yes" host_link="pcie2-x8"/>
+      <figures source="its decompressor and merger; a 128-bit bus at 250 MHz, and 250 cycles" filter_rate="4GB/s"
+               filter_latency="1us" filter_power="5W"/>
     </nic>
 
     <link name="board-bus" source="inside the board"/>

@@ -75,7 +75,10 @@
 ---@field value number? handed to the receiver
 ---@field blocks integer?
 ---@field engine ("pio"|"dma"|"chained"|"block-stride")?
----@field scanned Quantity?
+---@field filter ("none"|"sender"|"receiver")? whose card processes the message
+---@field filter_node integer? or the node by way of whose card it goes, in a direct network
+---@field output Quantity? the size after the filter; unchanged unless given
+---@field scanned Quantity? what the sender's filter reads, where the size is what it keeps
 
 ---@class Neighbour: MessageOptions
 ---@field peer integer?

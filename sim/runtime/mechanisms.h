@@ -22,5 +22,7 @@ static inline unsigned send_mechanisms(const struct op *send)
         uses = USES_RDMA | (what->verb == VERB_GET ? USES_GETS : 0);
     if (what->memory == GPU_MEMORY || what->remote_memory == GPU_MEMORY)
         uses |= send->message.staged ? USES_STAGING : USES_GPUDIRECT;
-    return uses | (what->bytes < SHORT_MESSAGE ? USES_SHORT_MESSAGES : 0) | (dma_is_plain(what) ? 0 : USES_DMA_ENGINES);
+    if (G_UNLIKELY(!dma_is_plain(what)))
+        uses |= (dma_names_engine(what) ? USES_DMA_ENGINES : 0) | (what->filter == UNFILTERED ? 0 : USES_FILTERS);
+    return uses | (what->bytes < SHORT_MESSAGE ? USES_SHORT_MESSAGES : 0);
 }

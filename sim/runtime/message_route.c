@@ -3,6 +3,7 @@
 #include "models/cluster/lockstep.h"
 #include "sim/runtime/replica_checks.h"
 #include "sim/transport/dma.h"
+#include "sim/transport/filter.h"
 
 /* The one that the message names, or else the first that both nodes are on. NULL if there is none. */
 static const struct fabric *fabric_between(const struct cluster *cluster, int named, int from, int to)
@@ -205,7 +206,35 @@ struct way send_way(const struct op *send)
     return way;
 }
 
-/* For a message that is staged, or that asks for a particular engine. */
+/* A filter needs the whole of a message, so one that is filtered is not striped over several NICs. */
+static bool route_through_filter(struct op *send, struct ends ends)
+{
+    struct runtime *runtime = send->rank->runtime;
+    struct path *plain = &runtime->workspace->path;
+    if (ends.choice.source_rail == NEAREST_RAIL)
+        ends.choice.source_rail = ONE_RAIL;
+    if (!find_path(send, ends.from, ends.to, &ends.choice, plain))
+        return false;
+    struct way way = way_along(runtime->cluster, ends.from, ends.to, plain, NULL);
+    GError *error = NULL;
+    if (filter_route(&way, &send->message.what, &ends.choice, plain, &send->path, &error))
+        return true;
+    g_prefix_error(&error, "cannot send to rank %d: ", send->message.what.peer);
+    runtime_fail(runtime, send->rank, send->site, error);
+    return false;
+}
+
+static bool nic_can_send(const struct op *send)
+{
+    const struct message *what = &send->message.what;
+    struct way way = send_way(send);
+    const char *obstacle = dma_is_plain(what) ? NULL : dma_obstacle(&way, what);
+    if (obstacle)
+        runtime_failf(send->rank, send->site, ERROR_BAD_INPUT, "cannot send to rank %d: %s", what->peer, obstacle);
+    return !obstacle;
+}
+
+/* For a message that is staged or filtered, or that asks for a particular engine. */
 static bool route_specially(struct op *send)
 {
     const struct cluster *cluster = send->rank->runtime->cluster;
@@ -213,18 +242,13 @@ static bool route_specially(struct op *send)
     struct ends ends = ends_of(send->rank, what, false);
     if (!lockstep_allows(send->rank, send->site, "a transfer that is not plainly from GPU to GPU") ||
         (send->message.staged && !find_path(send, endpoint_host(cluster, ends.from), endpoint_host(cluster, ends.to),
-                                            &ends.choice, &send->path)))
+                                            &ends.choice, &send->path)) ||
+        !nic_can_send(send) || (what->filter != UNFILTERED && !route_through_filter(send, ends)))
         return false;
     struct way way = send_way(send);
     send->message.cost = message_cost(&way, what);
-    if (dma_is_plain(what))
-        return true;
-    const char *obstacle = dma_obstacle(&way, what);
-    if (obstacle)
-        runtime_failf(send->rank, send->site, ERROR_BAD_INPUT, "cannot send to rank %d: %s", what->peer, obstacle);
-    else
-        dma_shape_path(&way, what, send->message.cost.wire_bytes, &send->path);
-    return !obstacle;
+    dma_shape_path(&way, what, send->message.cost.wire_bytes, &send->path);
+    return true;
 }
 
 /* Sends on a stream belong to the communicator of all ranks. Only inside one host do its channels limit them. */

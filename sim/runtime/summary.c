@@ -46,6 +46,7 @@ static void add_energy(const struct runtime *runtime, struct result *result)
     double share = result->span > result->seconds ? result->seconds / result->span : 1;
     result->idle_watts = cluster_idle_power(runtime->cluster);
     result->joules = result->idle_watts * result->seconds;
+    result->joules += filters_power(runtime->cluster, (const double *)result->link_uses->data) * result->seconds;
     for (int id = 0; id < runtime->rank_count; id++)
         result->joules += share * active_energy(accounts_of(runtime, id));
     result->computing_gpus = ranks_load(runtime, 0, runtime->reported_ranks, result->seconds).computing_gpus;

@@ -9,7 +9,7 @@
 /* That NCCL gives a peer on another node, where the NIC is slow. */
 #define NETWORK_PEER_CHANNELS 2
 
-static double framed(const struct way *way, double bytes, int blocks)
+double way_wire_bytes(const struct way *way, double bytes, int blocks)
 {
     if (!way->fabric)
         return bytes;
@@ -17,18 +17,27 @@ static double framed(const struct way *way, double bytes, int blocks)
     return blocks > 1 ? blocks * link_equivalent_bytes(link, bytes / blocks) : link_equivalent_bytes(link, bytes);
 }
 
+/* The bytes that leave the sender's card. */
+static double bytes_sent(const struct way *way, const struct message *message)
+{
+    bool is_filtered_later = message->filter != UNFILTERED && message_filter_node(message, way) != way->from.node;
+    return is_filtered_later ? message->unfiltered : message->bytes;
+}
+
 /* Small data from host memory rides in the request. For any other the NIC must first fetch it over PCIe. */
 static bool is_inline(const struct way *way, const struct message *message)
 {
     bool from_host = way->staged || !way->from_gpu;
-    return message->engine == ENGINE_PIO || (from_host && message->bytes <= way->nic->inline_limit &&
-                                             message->verb != VERB_GET && dma_is_plain(message));
+    return message->engine == ENGINE_PIO ||
+           (from_host && bytes_sent(way, message) <= way->nic->inline_limit && message->verb != VERB_GET &&
+            !dma_names_engine(message) && message_filter_node(message, way) != way->from.node);
 }
 
 struct cost message_cost(const struct way *way, const struct message *message)
 {
     const struct nic *nic = way->nic;
-    struct cost cost = {.wire_bytes = framed(way, message->bytes, message->blocks), .limit = INFINITY};
+    struct cost cost = {.wire_bytes = way_wire_bytes(way, bytes_sent(way, message), message->blocks),
+                        .limit = INFINITY};
     cost.needs_receiver = message->verb == VERB_SEND && message->handshake == RENDEZVOUS;
     if (!nic)
         return cost;
@@ -154,7 +163,7 @@ struct cost chunk_cost(const struct way *way, const struct chunking *chunking, e
     if (library->style == STYLE_MESSAGES)
         cost = message_cost(way, &MESSAGE(.bytes = bytes));
     else
-        cost = (struct cost){.wire_bytes = framed(way, bytes * protocol_inflation(protocol), 1),
+        cost = (struct cost){.wire_bytes = way_wire_bytes(way, bytes * protocol_inflation(protocol), 1),
                              .needs_receiver = chunking->role == ON_PEERS && protocol != LL};
     bool remote = way->fabric != NULL;
     cost.wire_bytes *= library_inflation(library, chunking->role, kind, way);

@@ -27,6 +27,9 @@ struct cost {
     bool needs_receiver; /* nothing moves until the receiver is ready */
 };
 
+/* What so many bytes, in so many blocks, come to on the way's fabric with their packets' headers. */
+double way_wire_bytes(const struct way *way, double bytes, int blocks);
+
 /* A message by the NIC's own software, as MPI, UCX or verbs send it. */
 struct cost message_cost(const struct way *way, const struct message *message);
 

@@ -20,40 +20,28 @@ static double block_gap(const struct nic *nic, enum nic_engine engine)
 
 const char *dma_obstacle(const struct way *way, const struct message *message)
 {
-    const struct nic *nic = way->nic;
+    bool is_filtered = message->filter != UNFILTERED;
     if (!way->fabric)
-        return "engine, blocks and scanned need a NIC on the way";
+        return "engine, blocks, filter and scanned need a NIC on the way";
     if (way->staged)
-        return "a staged transfer takes no engine, blocks or scanned; pack it with a kernel, or send it direct";
-    if (isinf(block_gap(nic, message->engine)))
+        return "a staged transfer takes no engine, blocks, filter or scanned; pack it with a kernel, or send it direct";
+    if (isinf(block_gap(way->nic, message->engine)))
         return "its NIC lacks that engine; leave it out, or give the NIC a pio_rate, descriptor_gap or stride_gap";
-    if (message->engine == ENGINE_PIO && (endpoint_device(way->cluster, way->from)->kind != DEVICE_CPU ||
-                                          message->verb == VERB_GET || message->scanned > 0))
+    if (message->engine == ENGINE_PIO &&
+        (endpoint_device(way->cluster, way->from)->kind != DEVICE_CPU || message->verb == VERB_GET))
         return "PIO only writes from this rank's host memory; give buffer=host, or another engine";
-    if (message->blocks > fmax(1, message->bytes))
+    if (message->engine == ENGINE_PIO && message_filter_node(message, way) == way->from.node)
+        return "PIO does not pass the sender's filter; give another engine";
+    if (message->blocks > fmax(1, is_filtered ? message->unfiltered : message->bytes))
         return "the message has more blocks than bytes";
-    if (message->scanned > 0 && nic->filter_rate == 0)
-        return "its NIC does not filter; give the NIC a filter_rate, or filter on the host";
-    if (message->scanned > 0 && (message->scanned < message->bytes || message->bytes < 1))
-        return "the size is what is kept of the bytes scanned, so it lies between 1 and those";
+    if (is_filtered && fmin(message->unfiltered, message->bytes) < 1)
+        return "a filter takes in and gives out at least 1 byte";
     return NULL;
-}
-
-/* The links of the sender's node carry all that is scanned, and the others only what is kept. */
-static void sift(const struct way *way, double scanned_per_byte, struct path *path)
-{
-    const struct node *node = &way->cluster->nodes[way->from.node];
-    for (int i = 0; i < path->count; i++)
-        if ((guint)(path->loads[i].link - node->first_link) < node->type->links->len)
-            path->loads[i].weight *= (float)scanned_per_byte;
-    path->rate = fmin(path->rate, way->nic->filter_rate) / scanned_per_byte;
 }
 
 /* The engine prepares a block while the one before is on the wire, so the slower of the two sets the pace. */
 void dma_shape_path(const struct way *way, const struct message *message, double wire_bytes, struct path *path)
 {
-    if (message->scanned > 0)
-        sift(way, message->scanned / wire_bytes, path);
     if (message->engine == ENGINE_PIO)
         path->rate = fmin(path->rate, way->nic->pio_rate);
     if (message->blocks > 1)

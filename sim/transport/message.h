@@ -8,6 +8,9 @@ enum { ANY_SOURCE = -1, ANY_TAG = -1, NO_SIGNAL = -2 };
 /* Whether a send waits for its receive. By default it does above the NIC's eager limit. */
 enum handshake { BY_SIZE, EAGER, RENDEZVOUS };
 
+/* Whose card filters a message. The sender is the end that the data leaves, which for a get is the peer. */
+enum filter_place { UNFILTERED, AT_SENDER, AT_RECEIVER, AT_NODE };
+
 /* A send meets a receive of the same tag; ANY_TAG, on either side, meets all. A put or get needs nothing of its peer,
  * but a put whose tag is not NO_SIGNAL also completes a receive whose verb is VERB_PUT. */
 struct message {
@@ -24,14 +27,18 @@ struct message {
     bool memory_stated; /* a receive then refuses a send that is bound for the other memory */
     bool on_disk;       /* the far end of this put or get is `disk`, and `peer` is the rank itself */
     struct endpoint disk;
-    double bytes; /* for a receive, the most that it takes */
+    double bytes; /* as they arrive; for a receive, the most that it takes */
     double chunk; /* of a staged transfer; 0 for the NIC's own */
     double value; /* any number, handed to the receiver */
 
     /* See dma.h. */
     enum nic_engine engine;
-    int blocks;     /* of equal size, that lie apart in memory; 0 or 1 if it is contiguous */
-    double scanned; /* bytes out of which the NIC sifts the message, or 0 */
+    int blocks; /* of equal size, that lie apart in memory; 0 or 1 if it is contiguous */
+
+    /* See filter.h. */
+    enum filter_place filter;
+    int filter_node;   /* for AT_NODE */
+    double unfiltered; /* the bytes that go into the filter */
 };
 
 #define MESSAGE(...) ((struct message){.fabric = ANY_FABRIC, .rail = NEAREST_RAIL, __VA_ARGS__})
@@ -50,6 +57,14 @@ struct way {
 static inline bool endpoint_is_gpu(const struct cluster *cluster, struct endpoint end)
 {
     return endpoint_device(cluster, end)->kind == DEVICE_GPU;
+}
+
+/* The node whose card filters a message; -1 if none does. */
+static inline int message_filter_node(const struct message *message, const struct way *way)
+{
+    if (message->filter == AT_NODE)
+        return message->filter_node;
+    return message->filter == UNFILTERED ? -1 : message->filter == AT_SENDER ? way->from.node : way->to.node;
 }
 
 /* The way along a path between two endpoints, not staged. Inside a node it takes `own_nic`'s software. */

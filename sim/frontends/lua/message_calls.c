@@ -7,10 +7,15 @@ enum { UNSTATED = -1, MOST_EXCHANGED = 1 << 22 };
 struct call_options {
     int tag, buffer, remote_buffer, transfer, via, nic;
     int engine, blocks;
-    double chunk, value, scanned;
+    double chunk, value;
+    int filter, filter_node;
+    double output, scanned;
     int peer, to, from, from_tag;
     double size;
 };
+
+/* In the order of enum filter_place. */
+static const char *const filter_names[] = {"none", "sender", "receiver", NULL};
 
 #define MESSAGE_OPTIONS                                                                                                \
     OPTION(struct call_options, tag, OPTION_WHOLE),                                                                    \
@@ -21,6 +26,9 @@ struct call_options {
         OPTION(struct call_options, chunk, OPTION_QUANTITY, BYTES), OPTION(struct call_options, value, OPTION_NUMBER), \
         OPTION(struct call_options, engine, OPTION_CHOICE, .choices = nic_engine_names),                               \
         OPTION(struct call_options, blocks, OPTION_WHOLE),                                                             \
+        OPTION(struct call_options, filter, OPTION_CHOICE, .choices = filter_names),                                   \
+        OPTION(struct call_options, filter_node, OPTION_WHOLE),                                                        \
+        OPTION(struct call_options, output, OPTION_QUANTITY, BYTES),                                                   \
         OPTION(struct call_options, scanned, OPTION_QUANTITY, BYTES)
 
 static const struct option message_options[] = {MESSAGE_OPTIONS, {0}};
@@ -36,12 +44,23 @@ static const struct option entry_options[] = {
     {0},
 };
 
-static const struct call_options default_options = {
-    UNSTATED,         UNSTATED,       UNSTATED,         DEFAULT_PATH,         ANY_FABRIC,      NEAREST_RAIL,
-    .peer = UNSTATED, .to = UNSTATED, .from = UNSTATED, .from_tag = UNSTATED, .size = UNSTATED};
+static const struct call_options default_options = {UNSTATED,          UNSTATED,
+                                                    UNSTATED,          DEFAULT_PATH,
+                                                    ANY_FABRIC,        NEAREST_RAIL,
+                                                    .peer = UNSTATED,  .to = UNSTATED,
+                                                    .from = UNSTATED,  .from_tag = UNSTATED,
+                                                    .size = UNSTATED,  .filter_node = UNSTATED,
+                                                    .output = UNSTATED};
 
-static struct message message_of(const struct call_options *options, enum verb verb, int peer, double bytes,
-                                 bool blocking)
+static enum filter_place filter_place_of(const struct call_options *options)
+{
+    if (options->filter_node != UNSTATED)
+        return AT_NODE;
+    return options->scanned > 0 ? AT_SENDER : (enum filter_place)options->filter;
+}
+
+static inline struct message message_of(const struct call_options *options, enum verb verb, int peer, double bytes,
+                                        bool blocking)
 {
     enum memory memory = options->buffer == UNSTATED ? GPU_MEMORY : options->buffer;
     int tag = verb == VERB_SEND ? 0 : NO_SIGNAL;
@@ -61,8 +80,28 @@ static struct message message_of(const struct call_options *options, enum verb v
         .memory_stated = options->buffer != UNSTATED,
         .engine = options->engine,
         .blocks = options->blocks,
-        .scanned = options->scanned,
+        .filter = filter_place_of(options),
     };
+}
+
+/* `scanned` gives the bytes that go into the sender's filter, where `output` gives those that come out of any. */
+static void size_filter(lua_State *state, const struct call_options *options, struct message *message)
+{
+    bool at_node = options->filter_node != UNSTATED, is_placed = at_node || options->filter != UNFILTERED;
+    bool has_output = options->output != UNSTATED, scans = options->scanned > 0;
+    if (!is_placed && !has_output && !scans)
+        return;
+    if (at_node && options->filter != UNFILTERED)
+        raise_message(state, "one card filters a message; give filter or filter_node");
+    if (scans && (is_placed || has_output))
+        raise_message(state, "scanned stands for filter = \"sender\" and an output; give those, or scanned alone");
+    if (scans && options->scanned < message->bytes)
+        raise_message(state, "the size is what is kept of the bytes scanned, so it lies between 1 and those");
+    if (!scans && !is_placed)
+        raise_message(state, "output is the size after a card's filter; say which card, with filter or filter_node");
+    message->filter_node = options->filter_node;
+    message->unfiltered = scans ? options->scanned : message->bytes;
+    message->bytes = has_output ? options->output : message->bytes;
 }
 
 /* On a stream every call is queued. On a rank, one that blocks waits here. */
@@ -79,6 +118,7 @@ static int start_sending(lua_State *state, enum verb verb, bool blocking)
     int peer = check_peer(state, 2);
     read_options(state, 4, message_options, &options);
     struct message message = message_of(&options, verb, peer, check_quantity(state, 3, BYTES, "the size"), blocking);
+    size_filter(state, &options, &message);
     return conclude(state, issue_send(task, stream, &message), stream, blocking, NULL);
 }
 
@@ -141,8 +181,10 @@ static int start_exchange(lua_State *state, bool blocking)
     struct message *sends = push_scratch(state, struct message, 2 * count), *receives = sends + count;
     for (int i = 1; i <= count; i++) {
         struct call_options entry = check_entry(state, i, common);
-        if (entry.to != UNSTATED)
-            sends[send_count++] = message_of(&entry, VERB_SEND, entry.to, entry.size, blocking);
+        if (entry.to != UNSTATED) {
+            sends[send_count] = message_of(&entry, VERB_SEND, entry.to, entry.size, blocking);
+            size_filter(state, &entry, &sends[send_count++]);
+        }
         entry.tag = entry.from_tag == UNSTATED ? entry.tag : entry.from_tag;
         if (entry.from != UNSTATED)
             receives[receive_count++] = message_of(&entry, VERB_SEND, entry.from, INFINITY, blocking);

@@ -32,7 +32,8 @@ static void a_filter_reads_all_and_sends_what_it_keeps(void **state G_GNUC_UNUSE
 {
     owned(result) result = run_of(PUT("1e5", "scanned = 1e6"), SLOW "ideal-nic.filter_rate=2GB/s");
     assert_close(result->seconds, 1e6 / 2e9 + 1e-6, 1e-6);
-    assert_close(g_array_index(result->links, struct link_load, 0).bytes, 1e5, 1e-6);
+    assert_close(g_array_index(result->links, struct link_load, 0).bytes, 1e6, 1e-6); /* the filter */
+    assert_close(g_array_index(result->links, struct link_load, 1).bytes, 1e5, 1e-6);
     assert_close(time_of(PUT("1e5", "scanned = 1e6"), "ideal-nic.filter_rate=2GB/s ideal-nic.send_rate=0.5GB/s"),
                  1e6 / 0.5e9 + 1e-6, 1e-6);
 }
