@@ -139,15 +139,29 @@ static int require(lua_State *state)
     return 1;
 }
 
+enum { MOST_HELD_BYTES = 16 << 20 };
+
 /* Standard output is the report's. */
+static void write_output(lua_State *state, const char *text)
+{
+    GString **place = sandbox_of(state)->held_output, *held = place ? *place : NULL;
+    if (!held) {
+        g_printerr("%s", text);
+    } else if (g_string_append(held, text)->len > MOST_HELD_BYTES) {
+        g_printerr("%s", held->str);
+        g_string_truncate(held, 0);
+    }
+}
+
 static int print(lua_State *state)
 {
     int count = lua_gettop(state);
     for (int i = 1; i <= count; i++) {
-        g_printerr("%s%s", i > 1 ? "\t" : "", luaL_tolstring(state, i, NULL));
+        write_output(state, i > 1 ? "\t" : "");
+        write_output(state, luaL_tolstring(state, i, NULL));
         lua_pop(state, 1);
     }
-    g_printerr("\n");
+    write_output(state, "\n");
     return 0;
 }
 

@@ -21,6 +21,8 @@ struct sandbox {
     bool is_stock;
     const struct stock_file *libraries; /* that `require` finds besides the files beside the script */
 
+    GString **held_output; /* where this points to a string, `print` adds to that; may be NULL */
+
     lua_State *state, *thread; /* sandbox_call runs on the second */
     size_t memory, memory_limit;
     struct watchdog watchdog;

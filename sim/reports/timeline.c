@@ -146,10 +146,8 @@ static void observe(struct span_observer *observer, const struct span *span)
 struct timeline *timeline_new(void)
 {
     struct timeline *timeline = g_new(struct timeline, 1);
-    *timeline = (struct timeline){.observer = {observe},
-                                  .text = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":["),
-                                  .shown = g_hash_table_new_full(NULL, NULL, NULL, rows_free),
-                                  .full_at = INFINITY};
+    *timeline =
+        (struct timeline){.text = g_string_new(NULL), .shown = g_hash_table_new_full(NULL, NULL, NULL, rows_free)};
     return timeline;
 }
 
@@ -163,6 +161,9 @@ void timeline_free(struct timeline *timeline)
 
 void timeline_follow(struct timeline *timeline, struct runtime *runtime)
 {
+    *timeline = (struct timeline){{observe}, timeline->text, timeline->shown, .full_at = INFINITY};
+    g_string_assign(timeline->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    g_hash_table_remove_all(timeline->shown);
     runtime_observe(runtime, &timeline->observer);
 }
 

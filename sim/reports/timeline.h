@@ -10,7 +10,7 @@ struct timeline *timeline_new(void);
 void timeline_free(struct timeline *timeline);
 DEFINE_OWNED(timeline, timeline_free)
 
-/* Records the run that this runtime is about to make. */
+/* Records the run that this runtime is about to make, in place of any earlier one. */
 void timeline_follow(struct timeline *timeline, struct runtime *runtime);
 
 /* Notes in the result what was left out, and returns the trace, which the caller owns. Call it once. */

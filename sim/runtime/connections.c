@@ -9,7 +9,7 @@ static bool is_on(const struct op *send, const struct connection *key)
 {
     const struct connection *own = &send->message.connection;
     return own->origin == key->origin && own->target == key->target && own->port == key->port &&
-           own->cable == key->cable;
+           own->cable == key->cable && own->level == key->level;
 }
 
 static struct op **place_in_table(const struct connections *connections, const struct connection *key)

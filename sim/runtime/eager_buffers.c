@@ -54,6 +54,7 @@ static void count_waiting(struct op *send, void *receiver)
 static void hold(struct backlog *backlog, struct op *send)
 {
     send->message.held = true;
+    send->rank->held_sends++;
     send->message.previous_held = backlog->last_held;
     *(backlog->last_held ? &backlog->last_held->message.next_held : &backlog->first_held) = send;
     backlog->last_held = send;
@@ -67,6 +68,7 @@ static struct op *let_go(struct backlog *backlog, struct op *send)
     *(previous ? &previous->message.next_held : &backlog->first_held) = next;
     *(next ? &next->message.previous_held : &backlog->last_held) = previous;
     send->message.held = false;
+    send->rank->held_sends--;
     return send;
 }
 
@@ -80,7 +82,8 @@ void eager_buffers_claim(struct rank *receiver, struct op *send)
         mailbox_visit(&receiver->sends, count_waiting, receiver);
     }
     struct backlog *backlog = backlog_of(receiver, send);
-    if (!backlog->first_held && backlog->filled < part->nic.eager_buffers)
+    /* A receiver that is held up itself polls its NIC meanwhile, and moves what comes to the heap. */
+    if (!backlog->first_held && (backlog->filled < part->nic.eager_buffers || receiver->held_sends > 0))
         fill(backlog, send);
     else
         hold(backlog, send);

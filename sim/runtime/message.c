@@ -17,6 +17,8 @@ static void deliver(struct op *send)
 {
     struct op *receive = send->message.partner;
     double copying = send->message.cost.copy;
+    if (receive && send->transfer.flow.is_lost)
+        receive->message.what.bytes = 0;
     op_release(send);
     if (receive)
         op_continue(receive, copying, CAUSE_MESSAGING, finish_receive);
@@ -53,7 +55,8 @@ static void transmit(struct op *send);
 
 static bool completes_on_leaving(const struct op *send)
 {
-    return !send->message.cost.needs_receiver && send->message.what.verb == VERB_SEND;
+    const struct message *what = &send->message.what;
+    return !send->message.cost.needs_receiver && (what->verb == VERB_SEND || what->local_completion);
 }
 
 /* What leave_sender touches. */
@@ -82,6 +85,9 @@ static void transmit(struct op *send)
     send->transfer.flow.sent = leave_sender;
     send->transfer.flow.delivered = arrive;
     send->transfer.flow.fetch_sent = fetch_leaving;
+    send->transfer.flow.is_message = true;
+    send->transfer.flow.is_datagram = send->message.what.is_datagram;
+    send->transfer.flow.service_level = send->message.what.service_level;
     if (send->message.staged) {
         struct way way = send_way(send);
         transfer_start_staged(transport, &send->transfer, &send->path, &way, &send->message.what);

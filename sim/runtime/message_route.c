@@ -304,7 +304,8 @@ bool send_route(struct op *send)
         return false;
     send->message.connection = (struct connection){
         what->verb == VERB_GET ? what->peer : send->rank->id, to.node * (MAX_DEVICES + 1) + to.device,
-        send->path.fabric ? send->path.source_port * MAX_FABRICS + send->path.fabric->index : -1};
+        send->path.fabric ? send->path.source_port * MAX_FABRICS + send->path.fabric->index : -1,
+        .level = what->service_level};
     return true;
 }
 

@@ -17,7 +17,8 @@ struct waiter {
 
 /* The messages that go out in order: from one rank's memory to one device, by one NIC and cable. */
 struct connection {
-    int origin, target, port, cable;
+    int origin, target, port;
+    unsigned char cable, level;
 };
 
 struct op {

@@ -164,8 +164,8 @@ void backend_report(const struct cluster *cluster, const struct network_options 
     if (result->congestion.channels_needed > 0)
         result_note(result, "The routes that packets took needed %d virtual channels to rule out deadlock.",
                     result->congestion.channels_needed);
-    if (options->backend == &packets_backend && result->nccl_uses & (USES_SHARP | USES_NIC_SUMS))
-        result_note(result, "What switches or NICs summed went as a fluid, and met no packets on the cables.");
+    if (result->congestion.has_fluid_on_cables)
+        result_note(result, "What switches or cards summed or filtered on its way went as a fluid, and met no packets on the cables.");
     g_autofree char *shortage = options->backend == &packets_backend ? NULL : demands_of(cluster, result).shortage;
     if (shortage)
         result_note(result, "%s; backend=%s ignores that.", shortage, result->backend);

@@ -26,6 +26,9 @@ struct message {
     bool by_library;    /* it is costed as a send on a stream is, whatever its verb and though it is on none */
     bool memory_stated; /* a receive then refuses a send that is bound for the other memory */
     bool on_disk;       /* the far end of this put or get is `disk`, and `peer` is the rank itself */
+    bool is_datagram;   /* as in struct flow; its receive gets 0 bytes if it is lost */
+    bool local_completion; /* a put completes when it has left, and not when it has arrived */
+    unsigned char service_level;
     struct endpoint disk;
     double bytes; /* as they arrive; for a receive, the most that it takes */
     double chunk; /* of a staged transfer; 0 for the NIC's own */

@@ -101,6 +101,7 @@ static void deliver_chunk(struct timer *timer)
     struct passage *passage = CONTAINER_OF(timer, struct passage, flow.timer);
     struct stage *stage = passage->stage;
     struct staging *staging = stage->staging;
+    staging->transfer->flow.is_lost |= passage->flow.is_lost;
     g_queue_unlink(&staging->passages, &passage->link);
     g_free(passage);
     stage->delivered++;
@@ -135,11 +136,15 @@ static void feed(struct stage *stage)
 {
     if (stage->sending || stage->sent == stage->ready)
         return;
+    const struct flow *whole = &stage->staging->transfer->flow;
     struct passage *passage = stage->sending = g_new(struct passage, 1);
     *passage = (struct passage){{.bytes = stage->bytes,
                                  .limit = INFINITY,
                                  .lag = stage->lag,
                                  .lag_cause = stage->is_network ? CAUSE_LATENCY : CAUSE_LAUNCH,
+                                 .service_level = whole->service_level,
+                                 .is_message = whole->is_message,
+                                 .is_datagram = whole->is_datagram,
                                  .sent = end_chunk,
                                  .delivered = deliver_chunk},
                                 stage,
@@ -151,6 +156,7 @@ static void feed(struct stage *stage)
 
 void staging_start(struct staging *staging)
 {
+    staging->transfer->flow.is_lost = false;
     staging->stages[0].ready = staging->chunks;
     feed(&staging->stages[0]);
 }

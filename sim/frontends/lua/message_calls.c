@@ -12,6 +12,8 @@ struct call_options {
     double output, scanned;
     int peer, to, from, from_tag;
     double size;
+    int service_level;
+    bool datagram, local_completion;
 };
 
 /* In the order of enum filter_place. */
@@ -29,6 +31,8 @@ static const char *const filter_names[] = {"none", "sender", "receiver", NULL};
         OPTION(struct call_options, filter, OPTION_CHOICE, .choices = filter_names),                                   \
         OPTION(struct call_options, filter_node, OPTION_WHOLE),                                                        \
         OPTION(struct call_options, output, OPTION_QUANTITY, BYTES),                                                   \
+        OPTION(struct call_options, service_level, OPTION_WHOLE), OPTION(struct call_options, datagram, OPTION_FLAG), \
+        OPTION(struct call_options, local_completion, OPTION_FLAG), \
         OPTION(struct call_options, scanned, OPTION_QUANTITY, BYTES)
 
 static const struct option message_options[] = {MESSAGE_OPTIONS, {0}};
@@ -77,6 +81,9 @@ static inline struct message message_of(const struct call_options *options, enum
         .rail = options->nic,
         .value = options->value,
         .blocking = blocking,
+        .service_level = (unsigned char)MIN(options->service_level, MOST_SERVICE_LEVELS - 1),
+        .is_datagram = options->datagram,
+        .local_completion = options->local_completion && verb == VERB_PUT,
         .memory_stated = options->buffer != UNSTATED,
         .engine = options->engine,
         .blocks = options->blocks,

@@ -299,6 +299,7 @@ static void start_sandbox(struct script *script)
     sandbox->watchdog.without = "moving the simulated clock";
     lua_setallocf(sandbox->state, allocate_and_note, sandbox);
     script->workload.files = sandbox->tried;
+    sandbox->held_output = &script->workload.held_output;
     script->outside = (struct fiber){script, .thread = sandbox->thread};
     *(struct fiber **)lua_getextraspace(sandbox->state) = &script->outside;
     *(struct fiber **)lua_getextraspace(sandbox->thread) = &script->outside;

@@ -1,4 +1,4 @@
-/* The back end that cuts flows between nodes into packets. Flows inside a node, and those that switches or NICs sum on
+/* The back end that cuts flows between nodes into packets. Flows inside a node, and those that switches or cards work on along
  * their way, go to a fluid network on the same clock. */
 #include "sim/network/fluid/fluid.h"
 #include "sim/network/packets/deadlock.h"
@@ -66,12 +66,25 @@ static void renew_rates(struct packets *packets)
     }
 }
 
+/* Whether it leads from NIC to NIC, and no card on the way works on it. */
+static bool crosses_fabric_whole(const struct packets *packets, const struct path *path)
+{
+    if (!path->fabric || path->source_port == path->target_port)
+        return false;
+    int first_fabric_link = packets->first_fabric_link, entries = 0;
+    for (int i = 0; i < path->count; i++)
+        entries += path->loads[i].link >= first_fabric_link && (i == 0 || path->loads[i - 1].link < first_fabric_link);
+    return entries == 1;
+}
+
 static void start(struct network *network, struct flow *flow, const struct path *path)
 {
     struct packets *packets = packets_of(network);
-    flow->is_in_packets = path->fabric && path->source_port != path->target_port;
+    flow->is_in_packets = crosses_fabric_whole(packets, path);
     if (!flow->is_in_packets) {
         network->running--;
+        for (int i = 0; i < path->count && !packets->has_fluid_on_cables; i++)
+            packets->has_fluid_on_cables = path->loads[i].link >= packets->first_fabric_link;
         node_links_admit(packets, path);
         flow_start(packets->fluid, flow, path);
         return;
@@ -173,6 +186,8 @@ static struct network *open_packets(const struct network *common, const struct n
                                 (uint64_t)seed_for(options->seed, "packets", 0) << 32,
                                 .node_links = g_new0(struct node_link_state *, common->links.count),
                                 .ways = g_new0(struct ways, 1)};
+    packets->first_fabric_link =
+        options->cluster->fabrics->len > 0 ? cluster_fabric(options->cluster, 0)->first_link : common->links.count;
     events_init(&packets->events);
     return &packets->network;
 }

@@ -3,7 +3,7 @@
 #include "models/topologies/buffers.h"
 #include "sim/network/packets/wiring.h"
 
-/* A router compares so many ports for a packet, taking them in turn. */
+/* A router compares so many ports for a packet, from one drawn at random. */
 enum { MOST_COMPARED = 8 };
 
 /* A detour costs about twice the cables, so it is taken where the shortest way is over twice as congested, and by this
@@ -14,7 +14,7 @@ enum { DETOUR_BIAS = 4, LAST_DETOUR_HOP = 2 };
 struct port_group {
     struct port_group *next; /* of the same router */
     int count, turn;
-    struct egress *ports[];
+    struct egress *ports[]; /* in the graph's order, and then again in that of the present round */
 };
 
 struct forwarding {
@@ -87,9 +87,10 @@ static struct port_group *find_group(struct packets *packets, struct wiring *wir
         group = group->next;
     if (group || count == 0)
         return group;
-    group = arena_take(&packets->arena, sizeof *group + bytes);
-    *group = (struct port_group){forwarding->groups[here], count, (int)(packets_draw(packets) % count)};
+    group = arena_take(&packets->arena, sizeof *group + 2 * bytes);
+    *group = (struct port_group){forwarding->groups[here], count};
     memcpy(group->ports, forwarding->found.at, bytes);
+    memcpy(group->ports + count, forwarding->found.at, bytes);
     return forwarding->groups[here] = group;
 }
 
@@ -107,31 +108,39 @@ static struct port_group *group_towards(struct packets *packets, struct wiring *
     return G_LIKELY(*group) ? *group : (*group = find_group(packets, wiring, here, gateway));
 }
 
-/* How long a packet would wait for the port, as far as its router can tell. A stalled port counts its whole buffer. */
-static inline double backlog_of(const struct packets *packets, const struct egress *egress)
+/* How long a packet would wait for the port, as far as its router can tell: a switch reads whole packets in a queue,
+ * and not how far the one on the wire has got. A stalled port counts its whole buffer. */
+static inline double backlog_of(const struct egress *egress)
 {
-    double bytes = egress->queued + (isnan(egress->stalled_since) ? 0 : egress->buffer);
-    return (egress->busy ? egress->free_at - packets_now(packets) : 0) + (bytes > 0 ? bytes * egress->seconds_a_byte : 0);
+    int bytes = egress->queued + (isnan(egress->stalled_since) ? 0 : egress->buffer);
+    return bytes > 0 ? bytes * egress->seconds_a_byte : 0;
 }
 
-static struct egress *take_turn(struct port_group *group)
+/* Each round has an order of its own, or senders in step would keep to one port each for ever. */
+static struct egress *take_turn(struct packets *packets, struct port_group *group)
 {
+    struct egress **round = group->ports + group->count;
+    int drawn = group->turn + packets_draw_below(packets, group->count - group->turn);
+    struct egress *chosen = round[drawn];
+    round[drawn] = round[group->turn];
+    round[group->turn] = chosen;
     group->turn = group->turn + 1 < group->count ? group->turn + 1 : 0;
-    return group->ports[group->turn];
+    return chosen;
 }
 
 static struct egress *choose_port(struct packets *packets, const struct wiring *wiring, struct port_group *group)
 {
-    if (wiring->fabric->senders_spray)
-        return group->ports[packets_draw(packets) % group->count];
-    struct egress *best = take_turn(group);
-    if (group->count == 1 || wiring->settings->spraying == SPRAY_ROUND_ROBIN)
-        return best;
-    double least = backlog_of(packets, best);
+    if (group->count == 1)
+        return group->ports[0];
+    if (wiring->settings->spraying == SPRAY_ROUND_ROBIN && !wiring->fabric->senders_spray)
+        return take_turn(packets, group);
+    int at = packets_draw_below(packets, group->count);
+    struct egress *best = group->ports[at];
+    double least = wiring->fabric->senders_spray ? 0 : backlog_of(best);
     for (int i = 1; i < MIN(group->count, MOST_COMPARED) && least > 0; i++) {
-        struct egress *other = take_turn(group);
-        double backlog = backlog_of(packets, other);
-        best = backlog < least ? other : best;
+        at = at + 1 < group->count ? at + 1 : 0;
+        double backlog = backlog_of(group->ports[at]);
+        best = backlog < least ? group->ports[at] : best;
         least = MIN(least, backlog);
     }
     return best;
@@ -141,13 +150,13 @@ static struct egress *weigh_detours(struct packets *packets, struct wiring *wiri
 {
     const struct cable_graph *graph = wiring->forwarding->graph;
     int exits = graph->first_exit[here + 1] - graph->first_exit[here];
-    double least = (backlog_of(packets, best) - DETOUR_BIAS * wiring->packet_bytes * best->seconds_a_byte) / 2;
+    double least = (backlog_of(best) - DETOUR_BIAS * wiring->packet_bytes * best->seconds_a_byte) / 2;
     for (int i = 0; i < MOST_COMPARED && least > 0; i++) {
         struct egress *other =
-            egress_at(packets, wiring, graph->exits[graph->first_exit[here] + packets_draw(packets) % exits]);
-        if (graph->router[other->far_end] >= 0 && backlog_of(packets, other) < least) {
+            egress_at(packets, wiring, graph->exits[graph->first_exit[here] + packets_draw_below(packets, exits)]);
+        if (graph->router[other->far_end] >= 0 && backlog_of(other) < least) {
             best = other;
-            least = backlog_of(packets, other);
+            least = backlog_of(other);
         }
     }
     return best;
@@ -164,9 +173,10 @@ static struct egress_queue *choose_with_escape(struct packets *packets, struct p
     for (int i = 0; i < count && least > 0; i++) {
         struct egress *egress = egress_at(packets, wiring, wiring->crossings[links[i]]);
         struct egress_queue *queue = egress_queue(packets, egress, packet->level, wiring->classes - 1);
-        if (roomiest_lane(queue)->room >= packet->size && backlog_of(packets, egress) < least) {
+        double wait = backlog_of(egress) + MAX(0, egress->free_at - packets_now(packets));
+        if (roomiest_lane(queue)->room >= packet->size && wait < least) {
             best = queue;
-            least = backlog_of(packets, egress);
+            least = wait;
         }
     }
     if (!best)

@@ -2,13 +2,11 @@
 
 #include "sim/network/fluid/fluid.h"
 
-static int node_link_count(const struct packets *packets) { return cluster_fabric(packets->cluster, 0)->first_link; }
-
 int node_links_count(const struct packets *packets, const struct path *path)
 {
     int count = 0;
     for (int i = 0; i < path->count; i++)
-        count += path->loads[i].link < node_link_count(packets);
+        count += path->loads[i].link < packets->first_fabric_link;
     return count;
 }
 
@@ -40,8 +38,8 @@ void node_links_join(struct packets *packets, struct shipment *shipment, const s
 {
     bool has_left_source = false;
     for (const struct load *load = path->loads; load < path->loads + path->count; load++) {
-        has_left_source |= load->link >= node_link_count(packets);
-        if (load->link >= node_link_count(packets))
+        has_left_source |= load->link >= packets->first_fabric_link;
+        if (load->link >= packets->first_fabric_link)
             continue;
         struct node_link_state *link = state_of(packets, load->link);
         shipment->loads[shipment->load_count++] = (struct node_load){link, load->weight};
@@ -65,7 +63,7 @@ void node_links_leave(struct packets *packets, const struct shipment *shipment, 
 void node_links_admit(struct packets *packets, const struct path *path)
 {
     for (const struct load *load = path->loads; packets->live && load < path->loads + path->count; load++)
-        if (load->link < node_link_count(packets) && packets->node_links[load->link])
+        if (load->link < packets->first_fabric_link && packets->node_links[load->link])
             share_out(packets, packets->node_links[load->link], 1);
 }
 

@@ -181,6 +181,8 @@ struct packets {
 
     struct wiring *wirings[MAX_FABRICS];
     struct node_link_state **node_links; /* by link */
+    int first_fabric_link;
+    bool has_fluid_on_cables;
     bool *dead_links;                    /* NULL until a capacity changes */
     bool rates_are_stale, may_rescue;
     struct packet_list stranded; /* that came to a dead cable */
@@ -205,6 +207,11 @@ static inline void packets_post(struct packets *packets, double time, void (*hap
 }
 
 static inline uint64_t packets_draw(struct packets *packets) { return scramble(packets->seed + ++packets->draws); }
+
+static inline int packets_draw_below(struct packets *packets, int count)
+{
+    return (int)((packets_draw(packets) >> 32) * count >> 32);
+}
 
 static inline void packet_list_add(struct packet_list *list, struct packet *packet)
 {
