@@ -3,14 +3,14 @@
 local patterns = require "traffic_patterns"
 
 local WARM_UP = 0.25 -- of the duration, in which nothing is measured
-local SATURATED = 0.95 -- of what was offered: less is accepted only when queues grow without end
+local SATURATED = 0.98 -- of what was offered: less is accepted only when queues grow without end
 local LAST = -1 -- the value of a message that a node sends itself, to wake its receiver at the end
 
 -- Unless given, the run is long beside one message, and beside the way across the network.
 local function default_duration(fabric, message_time)
   local hops = 6
-  for _, side in ipairs(fabric.dims) do hops = hops + side end
-  return math.max(2000 * message_time, 40 * hops * (fabric.link.latency + fabric.switch_latency + fabric.nic.latency))
+  for _, side in ipairs(fabric.dims) do hops = hops + side / 2 end
+  return math.max(2000 * message_time, 20 * hops * (fabric.link.latency + fabric.switch_latency + fabric.nic.latency))
 end
 
 local function count_arrival(rank, test, made)

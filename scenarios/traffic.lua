@@ -23,25 +23,25 @@ end
 -- Each sends `steps` messages of `least` to `least + span` bytes.
 local patterns = {}
 
-function patterns.ring(rank, steps, random, least, span)
+function patterns.ring(rank, steps, random, least, span, options)
   local to, from = (rank.id + 1) % rank.world.size, (rank.id - 1) % rank.world.size
   local wait, irecv, isend, uniform = rank.wait, rank.irecv, rank.isend, random.uniform -- looked up once, for speed
   for _ = 1, steps do
-    wait(rank, irecv(rank, from), isend(rank, to, least + span * uniform(random)))
+    wait(rank, irecv(rank, from), isend(rank, to, least + span * uniform(random), options))
   end
 end
 
-function patterns.random(rank, steps, random, least, span, peers_at)
+function patterns.random(rank, steps, random, least, span, options, peers_at)
   for step = 1, steps do
     local to, from = peers_at(step, rank.id)
-    rank:wait(rank:irecv(from), rank:isend(to, least + span * random:uniform()))
+    rank:wait(rank:irecv(from), rank:isend(to, least + span * random:uniform(), options))
   end
 end
 
-function patterns.incast(rank, steps, random, least, span)
+function patterns.incast(rank, steps, random, least, span, options)
   for _ = 1, steps do
     if rank.id > 0 then
-      rank:send(0, least + span * random:uniform())
+      rank:send(0, least + span * random:uniform(), options)
     else
       local receives = {}
       for sender = 1, rank.world.size - 1 do receives[sender] = rank:irecv(sender) end
@@ -58,6 +58,8 @@ return scenario {
     size = { "1MB", "bytes in a message" },
     steps = { 100, "messages from each rank", min = 1 },
     skew = { 0, "each size is uniform within this share either way", type = "fraction", max = 1 },
+    service_level = { nil, "of the messages, which then have buffers of their own; 0 unless given", type = "count",
+      max = 15 },
   },
 
   setup = function(p, cluster)
@@ -66,7 +68,8 @@ return scenario {
   end,
 
   run = function(rank, p, peers_at)
-    patterns[p.pattern](rank, p.steps, rank:random("sizes"), p.size * (1 - p.skew), p.size * 2 * p.skew, peers_at)
+    patterns[p.pattern](rank, p.steps, rank:random("sizes"), p.size * (1 - p.skew), p.size * 2 * p.skew,
+      p.service_level and { service_level = p.service_level }, peers_at)
   end,
 
   report = function(result, p)

@@ -29,40 +29,58 @@ local function packet_at(beam, p, number)
   return packet
 end
 
--- When too many packets are on their way, all boards hold back the same ones, as under a choke signal.
+-- The network may drop what a board sends. When a board cannot get rid of its packets, all boards hold back the same
+-- ones, as under a choke signal.
 local function run_board(rank, p, plan)
-  local beam, options = plan.beam, { tag = 0, buffer = "host", remote_buffer = plan.direct and "gpu" or "host" }
+  local beam, leaving, sent = plan.beam, {}, 0
+  local options = { tag = 0, buffer = "host", remote_buffer = plan.direct and "gpu" or "host", datagram = true,
+    local_completion = true }
   for number = 1, math.huge do
     local packet = packet_at(beam, p, number)
     if not packet then break end
     rank:sleep_until(packet.leaves)
+    local place = sent % p.backlog + 1
     if packet.choked == nil then
-      packet.choked = plan.in_flight:length() >= p.backlog
+      packet.choked = sent >= p.backlog and not rank:is_done(leaving[place])
       plan.events = plan.events + packet.events
       if packet.choked then plan.dropped = plan.dropped + packet.events else plan.in_flight:put(rank, packet) end
     end
     local size = packet.events * plan.fragment
     if p.first_stage == "card" then options.filter, options.output = "receiver", math.max(1, size * plan.growth) end
-    if not packet.choked then rank:iput(plan.pc, size, options) end
+    if not packet.choked then leaving[place], sent = rank:iput(plan.pc, size, options), sent + 1 end
   end
   plan.in_flight:close(rank)
 end
 
--- NaNet strips UDP by itself. Behind an ordinary NIC one core takes each packet through the kernel's stack.
-local function receive(rank, plan, packet)
-  local arrivals = {}
-  for i, board in ipairs(plan.beam.boards) do arrivals[i] = rank:iawait_put(board) end
-  rank:wait(arrivals)
-  if not plan.direct then
-    local size = packet.events * plan.fragment * plan.growth
-    rank:compute(#arrivals * (plan.nic.receive_overhead + size / plan.nic.eager_copy_rate))
+-- Events that lack a board's fragment are of no use.
+local function run_port(rank, p, plan)
+  for packet in plan.in_flight:each(rank) do
+    local is_whole = true
+    for _, board in ipairs(plan.beam.boards) do
+      local _, size = rank:await_put(board)
+      is_whole = is_whole and size > 0
+    end
+    if not is_whole then plan.dropped_by_network = plan.dropped_by_network + packet.events end
+    if is_whole and plan.received:length() < p.backlog then
+      plan.received:put(rank, packet)
+    else
+      plan.dropped = plan.dropped + packet.events
+    end
   end
+  plan.received:close(rank)
+end
+
+-- NaNet strips UDP by itself. Behind an ordinary NIC one core takes each packet through the kernel's stack.
+local function strip_headers(rank, plan, packet)
+  if plan.direct then return end
+  local size = packet.events * plan.fragment * plan.growth
+  rank:compute(#plan.beam.boards * (plan.nic.receive_overhead + size / plan.nic.eager_copy_rate))
 end
 
 local function run_card(rank, p, plan)
   local buffer
-  for packet in plan.in_flight:each(rank) do
-    receive(rank, plan, packet)
+  for packet in plan.received:each(rank) do
+    strip_headers(rank, plan, packet)
     local now = rank:now()
     if buffer and (now >= buffer.closes or buffer.events >= p.batch) then buffer = nil end
     if not buffer and plan.free_buffers > 0 then
@@ -107,6 +125,7 @@ end
 return scenario {
   summary = "a GPU trigger: boards stream events to node 0, which gathers them into batches and decides by a deadline",
   platform = "na62",
+  suggest = { backend = "packets" },
   params = {
     rate = { "10MHz", "of events, which come at random", min = "1Hz" },
     duration = { "100ms", "of the beam", min = "1us" },
@@ -115,7 +134,7 @@ return scenario {
     result_size = { "8B", "of an event's decision; assumed" },
     packet_size = { "1472B", "most that a board sends at once", min = 1 },
     frame = { "12.8us", "longest that a board holds an event; assumed" },
-    backlog = { 64, "packets of a board that can be on their way; more are dropped", min = 1, max = 4096 },
+    backlog = { 64, "packets of a board that can wait in it, and in the PC; more are dropped", min = 1, max = 4096 },
     gather = { "400us", "a buffer closes this long after its first packet" },
     batch = { 8192, "or with the packet that brings it to this many events", min = 1 },
     buffers = { 8, "in the ring; when all are in use, packets are dropped", min = 1 },
@@ -151,13 +170,16 @@ return scenario {
       growth = p.first_stage == "card" and p.stage_kept * p.stage_growth or 1, -- of the bytes, in the card
       direct = p.transfer ~= "staged" and nic.gpudirect == "yes",
       beam = { random = cluster:random("events"), time = 0, packets = {}, boards = boards, per_packet = per_packet },
-      in_flight = queue.new(), ring = queue.new(), free_buffers = p.buffers,
-      events = 0, dropped = 0, late = 0, batches = 0,
+      in_flight = queue.new(), received = queue.new(), ring = queue.new(), free_buffers = p.buffers,
+      events = 0, dropped = 0, dropped_by_network = 0, late = 0, batches = 0,
     }
   end,
 
   run = function(rank, p, plan)
-    if rank.id == plan.pc then rank:spawn(run_card, rank, p, plan) end
+    if rank.id == plan.pc then
+      rank:spawn(run_port, rank, p, plan)
+      rank:spawn(run_card, rank, p, plan)
+    end
     if rank.node == 0 then
       run_gpu(rank, p, plan)
     elseif rank.id == plan.cluster:ranks_on(rank.node)[1] then
@@ -169,8 +191,10 @@ return scenario {
     if plan.events == 0 then return result:note("No event came; give a longer duration.") end
     local decided = plan.events - plan.dropped
     result:metric("lost", (plan.dropped + plan.late) / plan.events, "fraction")
-    for _, name in ipairs { "events", "dropped", "late" } do result:metric(name, plan[name], "count") end
-    result:metric("events_per_batch", decided / plan.batches)
+    for _, name in ipairs { "events", "dropped", "dropped_by_network", "late" } do
+      result:metric(name, plan[name], "count")
+    end
+    result:metric("events_per_batch", decided / math.max(1, plan.batches))
     result:metric("rate_decided", decided / math.max(p.duration, result.time), "frequency")
     if plan.dropped + plan.late > 0 then
       result:note(units.format((plan.dropped + plan.late) / plan.events, "fraction") .. " of the events are lost.")

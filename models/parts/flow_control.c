@@ -3,6 +3,7 @@
 const char *const link_control_names[] = {"auto", "credits", "pfc", "lossy", NULL};
 const char *const congestion_control_names[] = {"none", "dcqcn", "nscc", NULL};
 const char *const spraying_names[] = {"shortest-queue", "round-robin", NULL};
+const char *const arbitration_names[] = {"round-robin", "oldest-first", NULL};
 
 bool flow_control_check(const struct flow_control *flow, double packet, GError **error)
 {

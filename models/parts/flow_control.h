@@ -7,12 +7,14 @@
 enum link_control { CONTROL_BY_PROTOCOL, CONTROL_CREDITS, CONTROL_PFC, CONTROL_LOSSY };
 enum congestion_control { CONGESTION_NONE, CONGESTION_DCQCN, CONGESTION_NSCC };
 enum spraying { SPRAY_SHORTEST_QUEUE, SPRAY_ROUND_ROBIN };
-extern const char *const link_control_names[], *const congestion_control_names[], *const spraying_names[];
+enum arbitration { ARBITRATE_IN_TURN, ARBITRATE_BY_AGE };
+extern const char *const link_control_names[], *const congestion_control_names[], *const spraying_names[],
+    *const arbitration_names[];
 
 enum { MOST_VIRTUAL_CHANNELS = 16, MOST_SERVICE_LEVELS = 16, MOST_QUEUE_PAIRS = 64 };
 
 struct flow_control {
-    int kind, congestion, spraying;
+    int kind, congestion, spraying, arbitration;
     double buffer, virtual_channels, service_levels, queue_pairs;
     double ecn_min, ecn_max, ecn_probability;
     double timeout;
@@ -38,6 +40,7 @@ struct flow_control {
         FLOW_FIGURE("queue_pairs", type, queue_pairs, COUNT, 1,                                                        \
                     "that a transfer is split over, each with its own hashed route"),                                  \
         FLOW_CHOICE("spraying", type, spraying, spraying_names, "how adaptive routing chooses a port for a packet"),   \
+        FLOW_CHOICE("arbitration", type, arbitration, arbitration_names, "how a card's router chooses among its inputs"), \
         FLOW_CHOICE("congestion_control", type, congestion, congestion_control_names, "what slows the senders down"),  \
         FLOW_FIGURE("ecn_min", type, ecn_min, BYTES, 0, "queue at which marking starts, with ecn_max"),    \
         FLOW_FIGURE("ecn_max", type, ecn_max, BYTES, 0,                                                                \

@@ -15,6 +15,7 @@
       <figures origin="assumed" source="cable and transceivers" latency="500ns" power="1W"/>
       <figures origin="assumed" source="no pause frames, and a port's part of a switch's few megabytes"
                flow_control="lossy" buffer="256KiB"/>
+      <figures origin="assumed" source="NSCC stands for TCP's windows; datagrams have none" congestion_control="nscc"/>
     </link>
     <link name="10gbe-link" like="1gbe-link" rate="10Gbps"/>
     <link name="40gbe-link" like="1gbe-link" rate="40Gbps"/>

@@ -15,7 +15,7 @@
     <link name="zynq-bus" rate="19.2Gbps" source="128 bits at 150 MHz, between the cores and the FPGA"/>
 
     <nic name="exanet-nic" host_link="zynq-bus" power="2W" inline_limit="32" eager_limit="32" fetch_latency="1.5us"
-         rendezvous_trips="2" rendezvous_overhead="1us" receive_overhead="100ns"
+         eager_buffers="4096" rendezvous_trips="2" rendezvous_overhead="1us" receive_overhead="100ns"
          source="small messages go through a mailbox; for larger ones a co-processor starts RDMA">
       <figures origin="measured" source="set from 1.3 us at one hop, 0.47 us of it the NIC and its library"
                latency="200ns" post_overhead="70ns" send_overhead="555ns"/>

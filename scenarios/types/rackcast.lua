@@ -73,6 +73,9 @@
 ---@field nic integer?
 ---@field tag integer?
 ---@field value number? handed to the receiver
+---@field service_level integer? from 0; each has buffers of its own
+---@field datagram boolean? a lossy network does not send it again, and its receive then gets 0 bytes
+---@field local_completion boolean? a put completes when it has left
 ---@field blocks integer?
 ---@field engine ("pio"|"dma"|"chained"|"block-stride")?
 ---@field filter ("none"|"sender"|"receiver")? whose card processes the message
@@ -222,6 +225,17 @@
 ---@field binomial fun(self: Random, trials: integer, chance: number): integer
 ---@field permutation fun(self: Random, n: integer): integer[] of 0 to n - 1
 
+---@class Fabric
+---@field name string
+---@field topology string
+---@field dims integer[] of a torus or mesh; otherwise empty
+---@field link Figures
+---@field nic Figures
+---@field nics integer on a node
+---@field rate number of a link, in bytes of data a second
+---@field switch_latency number
+---@field nodes_per_leaf integer on the switch of the first NIC; 1 without switches
+
 ---@class Cluster
 ---@field ranks integer
 ---@field nodes integer
@@ -230,7 +244,7 @@
 ---@field world Group
 ---@field gpu Figures|false rank 0's
 ---@field cpu Figures
----@field fabrics { name: string, topology: string, dims: integer[], link: Figures, nic: Figures, nics: integer }[]
+---@field fabrics Fabric[]
 ---@field detail "bundles"|"ranks"|"messages"
 ---@field halls integer
 ---@field jitter number

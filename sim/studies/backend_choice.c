@@ -18,6 +18,9 @@
 #define SHARE_OF_FLOWS 1e-3
 #define SHARE_OF_RUN 0.05
 
+/* Of the run, for which a link must be full for its saturation to matter. */
+#define BUSY_SHARE 0.1
+
 enum { LONGEST_TRAIN = 64, LONGEST_TRAIN_IN_ANY_BUFFER = 16 };
 
 bool backend_take(struct settings *settings, struct network_options *options, GError **error)
@@ -82,6 +85,21 @@ static char *shortage_of(const struct fabric *fabric)
     return NULL;
 }
 
+/* An all-to-all keeps every router of a direct network backed up, and their FIFOs then block each other. */
+static bool is_saturated(const struct fabric *fabric, const struct result *fluid)
+{
+    bool is_crossed = false;
+    for (guint i = 0; fabric->nics_forward && i < fluid->collectives->len; i++) {
+        const struct collective_use *use = &g_array_index(fluid->collectives, struct collective_use, i);
+        is_crossed |= use->op == ALL_TO_ALL && use->nodes > 2 &&
+                      use->largest > crossing_buffer(fabric, 0, link_packet_data(&fabric->link->link));
+    }
+    for (int link = 0; is_crossed && link < (int)fabric->links->len; link++)
+        if (g_array_index(fluid->link_uses, double, fabric->first_link + link) >= BUSY_SHARE)
+            return true;
+    return false;
+}
+
 /* The caller owns it. */
 static char *describe_overload(const struct cluster *cluster, const struct overload *overload)
 {
@@ -98,6 +116,7 @@ struct demands {
     int longest_train;
     char *shortage;
     const char *figure;
+    const struct fabric *saturated;
 };
 
 static struct demands demands_of(const struct cluster *cluster, const struct result *fluid)
@@ -112,6 +131,7 @@ static struct demands demands_of(const struct cluster *cluster, const struct res
         demands.longest_train = MIN(demands.longest_train, longest_train(fabric));
         demands.shortage = demands.shortage ? demands.shortage : shortage_of(fabric);
         demands.figure = demands.figure ? demands.figure : figure_asked_for(fabric);
+        demands.saturated = is_saturated(fabric, fluid) ? fabric : demands.saturated;
     }
     return demands;
 }
@@ -122,9 +142,10 @@ static bool overload_matters(const struct overload *overload, const struct resul
                                      overload->lost >= SHARE_OF_RUN * fluid->span);
 }
 
-bool backend_choose(const struct cluster *cluster, const struct result *fluid, const struct overload *overload,
+bool backend_choose(const struct platform *platform, const struct result *fluid, const struct overload *overload,
                     struct backend_choice *choice, GError **error)
 {
+    const struct cluster *cluster = platform->cluster;
     *choice = (struct backend_choice){&fluid_backend, 1};
     struct demands demands = demands_of(cluster, fluid);
     g_autofree char *reason = demands.shortage;
@@ -133,6 +154,11 @@ bool backend_choose(const struct cluster *cluster, const struct result *fluid, c
         reason = describe_overload(cluster, overload);
     if (!reason && demands.figure)
         reason = g_strdup_printf("A fluid takes no notice of %s", demands.figure);
+    if (!reason && demands.saturated && platform->is_exact)
+        choice->note = "This all-to-all keeps every link full, as its closed form does. Real routers fall well short of "
+                       "that; backend=packets or port_buffer= shows how far.";
+    else if (!reason && demands.saturated)
+        reason = g_strdup_printf("An all-to-all saturates the routers of fabric '%s'", demands.saturated->name);
     if (!reason)
         return true;
 

@@ -2,8 +2,8 @@
  * buffers would change its result. */
 #pragma once
 
-#include "models/cluster/cluster.h"
 #include "models/results/result.h"
+#include "platforms/platform.h"
 #include "sim/network/network.h"
 
 /* Takes backend=. Leaves the options' back end NULL if neither the user nor the scenario has named one. */
@@ -16,7 +16,7 @@ struct backend_choice {
 };
 
 /* After a run as a fluid. False, with the reason in *error, if a fluid is wrong and packets are too many. */
-bool backend_choose(const struct cluster *cluster, const struct result *fluid, const struct overload *overload,
+bool backend_choose(const struct platform *platform, const struct result *fluid, const struct overload *overload,
                     struct backend_choice *choice, GError **error);
 
 /* Adds what a reader should know of the back end that carried a run. */

@@ -250,7 +250,7 @@ static struct result *run_on_chosen_backend(struct prediction *prediction, const
     prediction->network.overload = &overload;
     workload_hold_output(prediction->workload);
     owned(result) result = run_jobs(prediction, ALL_JOBS, onlooker, error);
-    bool is_chosen = result && backend_choose(prediction->platform->cluster, result, &overload, &choice, error);
+    bool is_chosen = result && backend_choose(prediction->platform, result, &overload, &choice, error);
     workload_release_output(prediction->workload, choice.backend == &fluid_backend);
     prediction->network.overload = NULL;
     prediction->network.backend = choice.backend;

@@ -144,6 +144,19 @@ static int cannot_run(lua_State *state)
     raise_error(state, g_error_new_literal(RACKCAST_ERROR, ERROR_CANNOT_FINISH, reason));
 }
 
+static int nodes_on_first_leaf(const struct fabric *fabric)
+{
+    int nodes = 0;
+    for (int c = 0, last = -1; fabric->switched && c < fabric->port_links[fabric->port_count] / 2; c++) {
+        const int *ends = fabric_cable(fabric, c)->ends;
+        if (ends[1] == fabric_cable(fabric, 0)->ends[1] && fabric->ports[ends[0]].node != last) {
+            last = fabric->ports[ends[0]].node;
+            nodes++;
+        }
+    }
+    return MAX(1, nodes);
+}
+
 static void push_fabrics(lua_State *state, const struct cluster *cluster)
 {
     lua_newtable(state);
@@ -162,6 +175,8 @@ static void push_fabrics(lua_State *state, const struct cluster *cluster)
         lua_setfield(state, -2, "rate");
         lua_pushnumber(state, fabric->crossbar ? fabric->crossbar->crossbar.latency : 0);
         lua_setfield(state, -2, "switch_latency");
+        lua_pushinteger(state, nodes_on_first_leaf(fabric));
+        lua_setfield(state, -2, "nodes_per_leaf");
         push_figures(state, fabric->link);
         lua_setfield(state, -2, "link");
         push_figures(

@@ -46,7 +46,7 @@ void dcqcn_notify(struct dcqcn *dcqcn, const struct flow_control *settings, doub
         alpha *= pow(1 - settings->alpha_gain, 1 + floor((now - dcqcn->alpha_due) / settings->alpha_period));
     *dcqcn = (struct dcqcn){.line_rate = dcqcn->line_rate,
                             .rate = fmax(rate * (1 - alpha / 2), LEAST_RATE * dcqcn->line_rate),
-                            .target = rate,
+                            .target = dcqcn->periods + dcqcn->byte_periods > 0 ? rate : dcqcn->target,
                             .alpha = (1 - settings->alpha_gain) * alpha + settings->alpha_gain,
                             .alpha_due = now + settings->alpha_period,
                             .increase_due = now + settings->increase_period};

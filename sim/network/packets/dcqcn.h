@@ -1,7 +1,10 @@
 /* The sender's side of DCQCN, after Zhu et al., "Congestion control for large-scale RDMA deployments", SIGCOMM 2015.
  *
  * A notification cuts the rate by alpha / 2, where alpha is a moving mean of how often notifications come. Each period
- * of time or bytes without one halves the gap to the rate before the cut. After five, that target rises too. */
+ * of time or bytes without one halves the gap to the rate before the cut. After five, that target rises too.
+ *
+ * Cuts with no rise between them keep the first one's target, as ConnectX cards do unless CLAMP_TGT_RATE is set. In the
+ * paper each cut lowers it, and a link that has drained one deep queue then idles for milliseconds. */
 #pragma once
 
 #include "models/parts/flow_control.h"

@@ -58,7 +58,8 @@ static void offer(struct packets *packets, struct subflow *subflow)
     double now = packets_now(packets), bytes = next_bytes(subflow);
     struct packet *packet = next_packet(packets, subflow, bytes);
     double fetched = node_links_send(packets, subflow->shipment, bytes);
-    packet->tail = MAX(fetched, pace(&subflow->paced, now, bytes / subflow->limit));
+    double paced = pace(&subflow->paced, now, bytes / subflow->limit);
+    packet->tail = MAX(fetched, paced);
     packet->slowest = (float)(packet->tail - now);
     if (subflow_control(subflow) == CONGESTION_NSCC) {
         pair->nscc.in_flight += packet->bytes;

@@ -59,6 +59,8 @@ struct lane {
 
 struct egress_queue {
     struct packet_list waiting;
+    struct packet_list injecting; /* at a NIC's router: its own packets, behind the one that is among those waiting */
+    bool has_injected;
     struct egress *egress;
     struct egress_queue *next; /* in a ring */
     int queued;                     /* bytes */

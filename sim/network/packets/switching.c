@@ -186,12 +186,26 @@ static void transmit(struct packets *packets, struct egress_queue *queue, struct
 
 static bool is_passed_over(const struct packet *packet) { return packet->held && packet->held->egress->is_draining; }
 
-/* Sends the first packet of the queue whose input is free, if the far end has room for it. */
+/* A router takes the first packet whose input is free, or of those the one that left its source first. Returns it, or
+ * NULL, and sets *before to the one ahead of it. */
+static struct packet *arbitrate(const struct egress_queue *queue, struct packet **before)
+{
+    struct packet *best = NULL;
+    for (struct packet *packet = queue->waiting.first, *ahead = NULL; packet; ahead = packet, packet = packet->next) {
+        if (is_passed_over(packet) || (best && best->departed <= packet->departed))
+            continue;
+        best = packet;
+        *before = ahead;
+        if (queue->egress->wiring->settings->arbitration == ARBITRATE_IN_TURN)
+            break;
+    }
+    return best;
+}
+
+/* Sends a packet of the queue, if the far end has room for it. */
 static bool serve_queue(struct packets *packets, struct egress_queue *queue)
 {
-    struct packet *packet = queue->waiting.first, *before = NULL;
-    for (; packet && queue->egress->leaves_fifos && is_passed_over(packet); packet = packet->next)
-        before = packet;
+    struct packet *before = NULL, *packet = queue->egress->leaves_fifos ? arbitrate(queue, &before) : queue->waiting.first;
     if (!packet)
         return false;
     struct lane *lane = packet->booked ? packet->booked : roomiest_lane(queue);
@@ -203,6 +217,14 @@ static bool serve_queue(struct packets *packets, struct egress_queue *queue)
     *(before ? &before->next : &queue->waiting.first) = packet->next;
     if (!packet->next)
         queue->waiting.last = before;
+    if (!packet->held && queue->has_injected) {
+        struct packet *next = packet_list_take(&queue->injecting);
+        queue->has_injected = next != NULL;
+        if (next) {
+            next->departed = packets_now(packets);
+            packet_list_add(&queue->waiting, next);
+        }
+    }
     transmit(packets, queue, packet, lane);
     return true;
 }
@@ -250,7 +272,10 @@ static void join_queue(struct packets *packets, void *subject, int amount G_GNUC
         packet->queued = packets_now(packets);
     else if (egress->leaves_fifos)
         packet->held->head_wants = egress;
-    packet_list_add(&queue->waiting, packet);
+    /* All that a node sends is one input of its router, however many flows it has. */
+    bool is_injected = !packet->held && egress->leaves_fifos;
+    packet_list_add(is_injected && queue->has_injected ? &queue->injecting : &queue->waiting, packet);
+    queue->has_injected |= is_injected;
     queue->queued += packet->size;
     egress->queued += packet->size;
     bool is_passing = packet->held != NULL;
@@ -290,11 +315,13 @@ void switching_forward(struct packets *packets, struct packet *packet)
 
 void switching_flush(struct packets *packets, struct egress *egress)
 {
-    for (struct egress_queue *queue = egress->turn; egress->queued > 0; queue = queue->next)
-        for (struct packet *packet; (packet = packet_list_take(&queue->waiting));) {
+    for (struct egress_queue *queue = egress->turn; egress->queued > 0; queue = queue->next) {
+        queue->has_injected = false;
+        for (struct packet *packet; (packet = packet_list_take(queue->waiting.first ? &queue->waiting : &queue->injecting));) {
             queue->queued -= packet->size;
             egress->queued -= packet->size;
             strand(packets, packet);
         }
+    }
     egress->stalled_since = NAN;
 }

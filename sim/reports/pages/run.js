@@ -18,7 +18,7 @@
  *   jobs?: {job: string, nodes: number, time_s: number, alone_s: number, slowdown: number}[],
  *   collectives: {op: string, algorithm: string, protocol: string | null, channels: number, ranks: number,
  *     calls: number, largest_bytes: number, total_s: number}[],
- *   sensitivity?: Sensitivity, assumed_share: number, assumptions: Assumption[], notes: string[]}} Run
+ *   packets?: Packets, sensitivity?: Sensitivity, assumed_share: number, assumptions: Assumption[], notes: string[]}} Run
  *
  * @typedef {{name: string, text: string, interval: string, dimension: string, unit: string | null, histogram: number[],
  *   logarithmic: boolean}} Metric
@@ -222,6 +222,7 @@ function runPage(report, extra) {
     jobSection(report),
     loadSections(extra.loads),
     linkSection(report),
+    packetSections(report.packets),
     phaseSection(report),
     collectiveSection(report),
     listed("Notes", report.notes),

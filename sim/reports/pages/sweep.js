@@ -27,6 +27,12 @@ const jobTime = (row) => row.more.job_time_s;
 /** @type {(row: Row) => boolean} */
 const isStep = (row) => jobTime(row) !== row.time_s;
 
+/**
+ * A scenario that runs for a stated duration takes about as long at every point, and its metrics are the answer.
+ * @type {(rows: Row[]) => boolean}
+ */
+const hasFixedTime = (rows) => most(rows.map(jobTime)) < 1.2 * least(rows.map(jobTime)) && varyingMetrics(rows).includes("latency");
+
 /** @type {(row: Row, axes: SweptAxis[]) => string} */
 const pointTip = (row, axes) => lines(labelOf(row, axes), `time ${time(row.time_s)}`,
   within(span(row.time_interval_s)),
@@ -95,13 +101,15 @@ function curveSections(rows, axes, job) {
   const ideal = course.scales && { ...curves(idealTime)[0],
     name: groups.length > 1 ? "perfect scaling of the first" : "perfect scaling", colour: GREY, dashed: true, dots: false };
   const steps = rows.some(isStep), times = curves(jobTime, (row) => row.more.job_time_interval_s);
-  const metric = varyingMetrics(rows).find((name) => name !== "job_time" && rows.every((row) => typeof row.more.metrics[name]?.value === "number"));
+  const [metric, further] = varyingMetrics(rows).filter((name) =>
+    name !== "job_time" && rows.every((row) => typeof row.more.metrics[name]?.value === "number"));
+  /** @type {(name: string) => Content} */
+  const metricSection = (name) => section(words(name), upright(words(name), rows[0].more.metrics[name].dimension,
+    curves((row) => row.more.metrics[name].value, (row) => row.metric_intervals?.[name])));
+  if (further && !course.scales && hasFixedTime(rows)) return beside(metricSection(metric), metricSection(further));
   const second = () => {
     if (course.scales) return section("Efficiency", upright("efficiency", "fraction", curves((row) => row.efficiency)));
-    if (metric) {
-      const values = curves((row) => row.more.metrics[metric].value, (row) => row.metric_intervals?.[metric]);
-      return section(words(metric), upright(words(metric), rows[0].more.metrics[metric].dimension, values));
-    }
+    if (metric) return metricSection(metric);
     return rows.some((row) => row.energy_j > 0) && section("Energy", upright("energy", "energy", curves((row) => row.energy_j, (row) => row.energy_interval_j)));
   };
   return beside(
@@ -157,9 +165,11 @@ function sweepPage(report, { heading: context, axes, points, distinct, remarks, 
   const job = work ?? "the whole job", subject = ran.some(isStep) ? `For ${job}, ${report.scenario}` : report.scenario;
   const answer = fastest === slowest ? `${subject} takes ${time(jobTime(fastest))}`
     : `${subject} takes from ${time(jobTime(fastest))} to ${time(jobTime(slowest))}`;
+  const latencies = hasFixedTime(ran) ? ran.flatMap((row) => row.more.metrics.latency?.value ?? []) : [];
   return [
-    heading(`${context} · ${counted(rows.length, "point")}`, answer,
-      fastest !== slowest && `The shortest time is that of ${labelOf(fastest, axes)}.`, remarks.slice(0, led)),
+    heading(`${context} · ${counted(rows.length, "point")}`,
+      latencies.length > 0 ? `${subject} has a mean latency from ${time(least(latencies))} to ${time(most(latencies))}` : answer,
+      fastest !== slowest && latencies.length === 0 && `The shortest time is that of ${labelOf(fastest, axes)}.`, remarks.slice(0, led)),
     ran.length < rows.length && alertBox(`${counted(rows.length - ran.length, "point")} failed; the reasons are listed below.`),
     curveSections(ran, axes, job),
     causeSection(ran, axes),
