@@ -114,6 +114,16 @@ static void admit_scripts(struct parameter *parameter)
     parameter->fallback_is_file = parameter->fallback && is_script_path(parameter->fallback);
 }
 
+/* A list of the choices is no help to someone who has mistyped a path. */
+static void name_missing_script(const struct parameter *parameter, GError **error)
+{
+    if (!parameter->names_file || !is_script_path(parameter->value) ||
+        g_file_test(parameter->value, G_FILE_TEST_EXISTS))
+        return;
+    g_clear_error(error);
+    bad_input(error, "%s: there is no file %.200s", parameter->name, parameter->value);
+}
+
 static bool declare(struct resolver *resolver, const struct element *param, GError **error)
 {
     const char *name = element_text(param, "name");
@@ -143,8 +153,10 @@ static bool declare(struct resolver *resolver, const struct element *param, GErr
         return false;
     if (takes_scripts && choices)
         admit_scripts(&parameter);
-    if (!settings_declare(resolver->settings, &parameter, error))
+    if (!settings_declare(resolver->settings, &parameter, error)) {
+        name_missing_script(&parameter, error);
         return parameter.given ? false : blame_element(param, error);
+    }
     g_hash_table_insert(resolver->parameters, (char *)name, g_memdup2(&parameter, sizeof parameter));
     return true;
 }
@@ -171,7 +183,8 @@ static bool holds(struct resolver *resolver, const struct element *when, bool *v
     *verdict = among == (is != NULL);
     if (!*verdict) {
         g_auto(GStrv) values = g_strsplit(listed, " ", -1);
-        g_autofree char *list = g_strjoinv(" or ", values);
+        g_autofree char *list =
+            g_str_equal(listed, ANY_SCRIPT) ? g_strdup("written in Lua") : g_strjoinv(" or ", values);
         g_autofree char *condition = g_strdup_printf("where %s is %s%s", name, is ? "" : "not ", list);
         note_when_declared(resolver->settings, when, condition);
     }

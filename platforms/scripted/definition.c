@@ -59,6 +59,11 @@ static int define_topology(lua_State *state)
     return 1;
 }
 
+static int refuse_scenario(lua_State *state)
+{
+    raise_message(state, "this file is a scenario; a topology ends with: return topology { wire = ... }");
+}
+
 /* Stands in front of math.random or math.randomseed, which is its upvalue. */
 static int call_random(lua_State *state)
 {
@@ -98,6 +103,7 @@ static int load_file(lua_State *state)
     sandbox_open(state);
     make_random_repeat(state);
     lua_register(state, "topology", define_topology);
+    lua_register(state, "scenario", refuse_scenario);
     sandbox_load(state, sandbox->path, lua_touserdata(state, 1), sandbox->is_stock);
     lua_call(state, 0, 0);
     push_kept(state, KEPT_DEFINITION);
