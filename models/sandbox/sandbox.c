@@ -55,11 +55,9 @@ bool sandbox_call(struct sandbox *sandbox, lua_CFunction step, void *argument, G
     lua_settop(thread, 0);
     lua_pushcfunction(thread, step);
     lua_pushlightuserdata(thread, argument);
-    watchdog_follow_fork(&sandbox->watchdog);
-    watchdog_forgive(&sandbox->watchdog);
-    watchdog_watch(&sandbox->watchdog, thread, 0);
+    struct watchdog *outer = watchdog_enter(&sandbox->watchdog, thread);
     int status = lua_resume(thread, sandbox->state, 1, &results);
-    sandbox->watchdog.running = NULL;
+    watchdog_leave(&sandbox->watchdog, outer);
     if (status != LUA_OK)
         sandbox->complaint = error_of(thread, status, -1);
     if (!sandbox->complaint)

@@ -7,6 +7,9 @@
 
 enum { TICKS_PER_SECOND = 10, GRACE = 2 * TICKS_PER_SECOND };
 
+/* The one between watchdog_enter and watchdog_leave, or NULL. A signal's handler has no other way to know of it. */
+static struct watchdog *volatile innermost;
+
 /* The hook stays set and fires at each instruction, so that pcall cannot catch the error and go on. */
 static void interrupt(lua_State *thread, lua_Debug *where G_GNUC_UNUSED)
 {
@@ -29,7 +32,9 @@ static void give_up(const char *path)
 static void tick(int signal G_GNUC_UNUSED, siginfo_t *info, void *context G_GNUC_UNUSED)
 {
     struct watchdog *watchdog = info->si_value.sival_ptr;
-    if (info->si_code != SI_TIMER || !watchdog->running || ++watchdog->ticks < watchdog->seconds * TICKS_PER_SECOND)
+    if (info->si_code != SI_TIMER || !watchdog->running || (innermost && innermost != watchdog))
+        return;
+    if (++watchdog->ticks < watchdog->seconds * TICKS_PER_SECOND)
         return;
     if (watchdog->ticks > watchdog->seconds * TICKS_PER_SECOND + GRACE)
         give_up(watchdog->path);
@@ -54,10 +59,21 @@ void watchdog_start(struct watchdog *watchdog, const char *path)
     start_timer(watchdog);
 }
 
-void watchdog_follow_fork(struct watchdog *watchdog)
+struct watchdog *watchdog_enter(struct watchdog *watchdog, lua_State *thread)
 {
-    if (watchdog->owner != getpid())
+    struct watchdog *outer = innermost;
+    if (watchdog->owner != getpid()) /* a forked process inherits no timers */
         start_timer(watchdog);
+    watchdog_forgive(watchdog);
+    watchdog->running = thread;
+    innermost = watchdog;
+    return outer;
+}
+
+void watchdog_leave(struct watchdog *watchdog, struct watchdog *outer)
+{
+    watchdog->running = NULL;
+    innermost = outer;
 }
 
 void watchdog_stop(struct watchdog *watchdog)

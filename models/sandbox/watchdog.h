@@ -23,8 +23,10 @@ struct watchdog {
 void watchdog_start(struct watchdog *watchdog, const char *path);
 void watchdog_stop(struct watchdog *watchdog);
 
-/* A forked process inherits no timers, so this gives it one if it has none. */
-void watchdog_follow_fork(struct watchdog *watchdog);
+/* Stand round a call into the script. No other watchdog counts that time, so a scenario is not blamed for the routes
+ * that a topology works out for it. The first returns what the second takes. */
+struct watchdog *watchdog_enter(struct watchdog *watchdog, lua_State *thread);
+void watchdog_leave(struct watchdog *watchdog, struct watchdog *outer);
 
 static inline void watchdog_forgive(struct watchdog *watchdog) { watchdog->ticks = 0; }
 

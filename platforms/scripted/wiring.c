@@ -3,7 +3,7 @@
 #include "models/topologies/listed.h"
 #include "platforms/scripted/state.h"
 
-/* A route takes microseconds. This is well below a scenario's limit, since its clock runs on while it waits for one. */
+/* A route takes microseconds, so one that takes this long has no end. */
 enum { ROUTE_SECONDS = 2 };
 
 static bool settle_nodes(struct topology_script *script, GError **error)
