@@ -199,6 +199,17 @@ static bool spaces_segments(const struct size *size, const struct platform *plat
     return needed > share->count && nodes >= needed && nodes <= ceil(needed / domain) * domain;
 }
 
+/* The size that the parameters of a topology in Lua make, or 0. It counts as the user's. */
+static int scripted_nodes(const struct cluster *cluster, const struct size *size)
+{
+    for (int f = 0; f < (int)cluster->fabrics->len; f++) {
+        const struct topology_script *script = topology_script_of(cluster_fabric(cluster, f));
+        if (script && topology_script_nodes(script) > 0)
+            return topology_script_nodes(script) + (int)count_nodes(size, cluster_fabric(cluster, f));
+    }
+    return 0;
+}
+
 /* What the user gave outranks what a scenario suggests, and that outranks a stock platform's dims and counts. */
 static bool follow_request(struct platform *platform, struct size *size, const GPtrArray *fabrics,
                            struct settings *settings, GError **error)
@@ -225,12 +236,10 @@ static bool follow_request(struct platform *platform, struct size *size, const G
         if (fabric->dims.count && !nodes_given)
             nodes = (int)fmin(shape_volume(&fabric->dims) + count_nodes(size, fabric), MAX_NODES + 1);
         nodes_given |= dims_given;
-        int scripted = topology_script_of(fabric) ? topology_script_nodes(topology_script_of(fabric)) : 0;
-        if (scripted && !nodes_given && !gpus_given) {
-            nodes = scripted + (int)count_nodes(size, fabric);
-            nodes_given = true;
-        }
     }
+    int scripted = nodes_given || gpus_given ? 0 : scripted_nodes(platform->cluster, size);
+    nodes = scripted ? scripted : nodes;
+    nodes_given |= scripted > 0;
     platform->ranks = nodes_given && !gpus_given ? 0 : platform->ranks;
     size->segment = nodes ? NULL : &platform->segment;
     if (platform->ranks && !resize(size, platform->ranks, true, platform->ranks_per_node, error))

@@ -126,7 +126,7 @@ static void mistakes_are_refused_with_their_line(void **state G_GNUC_UNUSED)
         {TREE "params = { latency = { 1 } } }", "the platform has a parameter 'latency' already"},
         {WIRE("io.open('x')"), "mine.lua:2: 'io' is not available: a topology runs in a sandbox"},
         {WIRE("math.randomseed()"), "mine.lua:2: bad argument #1 to 'randomseed'"},
-        {WIRE("local t = {} while true do t[#t + 1] = ('x'):rep(1 << 28) .. #t end"), "needs more than 1 GiB"},
+        {WIRE("local s = 'x' while true do s = s .. s end"), "needs more than 1 GiB"},
         {WIRE("return net.node"), "mine.lua:2: unknown member of net: 'node'; did you mean 'nodes'?"},
         {WIRE("net.switch()"), "mine.lua:2: call it with a colon"},
         {WIRE("net:nic(4)"), "mine.lua:2: the node is 4; it must be a whole number from 0 to 3"},
