@@ -4,7 +4,6 @@ local patterns = require "traffic_patterns"
 
 local WARM_UP = 0.25 -- of the duration, in which nothing is measured
 local SATURATED = 0.98 -- of what was offered: less is accepted only when queues grow without end
-local LAST = -1 -- the value of a message that a node sends itself, to wake its receiver at the end
 
 -- Unless given, the run is long beside one message, and beside the way across the network.
 local function default_duration(fabric, message_time)
@@ -13,43 +12,22 @@ local function default_duration(fabric, message_time)
   return math.max(2000 * message_time, 20 * hops * (fabric.link.latency + fabric.switch_latency + fabric.nic.latency))
 end
 
-local function count_arrival(rank, test, made)
-  local now = rank:now()
-  if made >= test.start then rank:sample("latency", now - made, "time") end
-  if now >= test.start and now < test.stop then test.accepted = test.accepted + 1 end
-end
-
 -- A node's messages enter no faster than one link carries them, though a torus card has several.
-local function send_in_turn(rank, p, test, source)
-  local random, options = source.random, { buffer = "host", tag = 0, local_completion = true, value = 0 }
+local function send_in_turn(rank, test, queue)
+  local source, random, node = queue.source, queue.random, rank.node
+  local put, now, exponential, max = source.put, rank.now, random.exponential, math.max -- looked up once, for speed
+  local interval, message_time, stop, target_of, rank_on =
+    test.interval, test.message_time, test.stop, test.target_of, test.rank_on
   while true do
-    local made = source.made + random:exponential(test.interval)
-    local enters = math.max(made, source.free_at, rank:now())
-    source.made = made
-    if enters >= test.stop then return end
-    source.free_at = enters + test.message_time
-    local target = test.target_of(rank.node, random)
-    if target == rank.node then
-      rank:sleep_until(source.free_at)
-      count_arrival(rank, test, made)
-    else
-      rank:sleep_until(enters)
-      test.due[target], options.value = test.due[target] + 1, made
-      rank:put(test.rank_on[target], p.size, options)
+    local made = queue.made + exponential(random, interval)
+    local enters = max(made, queue.free_at, now(rank))
+    if enters >= stop then
+      queue.made = made
+      return
     end
-  end
-end
-
-local function receive(rank, test)
-  local options, woken = { buffer = "host" }, false
-  while not woken or test.due[rank.node] > 0 do
-    local _, _, made = rank:await_put("any", options)
-    if made == LAST then
-      woken = true
-    else
-      test.due[rank.node] = test.due[rank.node] - 1
-      count_arrival(rank, test, made)
-    end
+    queue.made, queue.free_at = made, enters + message_time
+    local target = target_of(node, random)
+    put(source, rank_on[target], made, target == node and queue.free_at or enters)
   end
 end
 
@@ -66,10 +44,10 @@ return scenario {
   },
 
   setup = function(p, cluster)
-    local fabric, rank_on, due = cluster.fabrics[1], {}, {}
+    local fabric, rank_on = cluster.fabrics[1], {}
     if not fabric or cluster.nodes < 2 then error("load needs a network of two nodes or more", 0) end
     for node = 0, cluster.nodes - 1 do
-      rank_on[node], due[node] = cluster:ranks_on(node)[1], 0
+      rank_on[node] = cluster:ranks_on(node)[1]
       if not rank_on[node] then error(("load needs a rank on every node, and node %d has none"):format(node), 0) end
     end
     local message_time = p.size / fabric.rate
@@ -77,33 +55,31 @@ return scenario {
     local stop = p.duration or default_duration(fabric, message_time)
     return {
       target_of = patterns.make(p.pattern, #fabric.dims > 0 and fabric.dims or { cluster.nodes }, p.hot_share),
-      rank_on = rank_on, due = due, nodes = cluster.nodes, sources = cluster.nodes,
+      rank_on = rank_on, sources = {},
       in_hand = math.max(2, fabric.link.virtual_channels),
       message_time = message_time, interval = message_time / p.load,
-      start = WARM_UP * stop, stop = stop, accepted = 0,
+      start = WARM_UP * stop, stop = stop,
     }
   end,
 
   -- A source has a message in hand for each virtual channel, as the port by which it feeds a router would.
   run = function(rank, p, test)
     if test.rank_on[rank.node] ~= rank.id then return end
-    test.all_sent = test.all_sent or rank:signal()
-    local source, senders = { random = rank:random("messages"), made = 0, free_at = 0 }, {}
-    rank:spawn(receive, rank, test)
-    for i = 1, test.in_hand do senders[i] = rank:spawn(send_in_turn, rank, p, test, source) end
-    rank:wait(senders)
-    test.sources = test.sources - 1
-    if test.sources == 0 then rank:raise(test.all_sent) end
-    rank:wait(test.all_sent)
-    rank:put(rank.id, 0, { buffer = "host", tag = 0, value = LAST })
+    local queue = { source = rank:source(p.size, "latency", test.start, test.stop), random = rank:random("messages"),
+      made = 0, free_at = 0 }
+    test.sources[#test.sources + 1] = queue.source
+    for _ = 2, test.in_hand do rank:spawn(send_in_turn, rank, test, queue) end
+    send_in_turn(rank, test, queue)
   end,
 
   report = function(result, p, test)
-    local accepted = test.accepted * test.message_time / (test.stop - test.start) / test.nodes
+    local arrivals = 0
+    for _, source in ipairs(test.sources) do arrivals = arrivals + source:arrivals() end
+    local accepted = arrivals * test.message_time / (test.stop - test.start) / #test.sources
     result:metric("accepted", accepted, "fraction")
-    if test.accepted < 1000 then
-      result:note(("Only %d messages were measured; give a longer duration."):format(test.accepted))
-    elseif accepted < (SATURATED - 3 / math.sqrt(test.accepted)) * p.load then
+    if arrivals < 1000 then
+      result:note(("Only %d messages were measured; give a longer duration."):format(arrivals))
+    elseif accepted < (SATURATED - 3 / math.sqrt(arrivals)) * p.load then
       result:note("The network is saturated: it accepts less than is offered, so latency grows with the duration.")
     end
   end,

@@ -150,8 +150,8 @@ struct topology {
     /* Adds the way between two ports to `path`. False if there is none. */
     bool (*route)(const struct fabric *fabric, int from, int to, uint32_t hash, struct path *path);
     /* Gives each of the `count` hops of such a way, which is not spread, a class of virtual channels below the fabric's
-     * `channel_classes`, so that no packets can wait for each other in a circle. May be NULL. */
-    void (*classify)(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
+     * `channel_classes`, so that no packets can wait for each other in a circle. False if it finds that the hops are not of its own route. May be NULL. */
+    bool (*classify)(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
                      unsigned char *classes);
     /* For adaptive routing packet by packet: lists the links from one port that lead nearer to another, at most
      * MOST_ONWARD, and returns their number. The first is the fixed route's, and *class is its class. May be NULL. */

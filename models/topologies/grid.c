@@ -189,7 +189,7 @@ static bool route_grid(const struct fabric *fabric, int from, int to, uint32_t h
 
 /* A packet that will wrap round takes class 1 for that whole dimension. No route is longer than half a ring, so neither
  * class goes all the way round, and dimension order joins no rings into a circle. */
-static void classify_grid(const struct fabric *fabric, int from G_GNUC_UNUSED, int to G_GNUC_UNUSED,
+static bool classify_grid(const struct fabric *fabric, int from G_GNUC_UNUSED, int to G_GNUC_UNUSED,
                           uint32_t hash G_GNUC_UNUSED, const struct load *hops, int count, unsigned char *classes)
 {
     const struct course *courses = ((struct grid *)fabric->state)->courses;
@@ -200,6 +200,7 @@ static void classify_grid(const struct fabric *fabric, int from G_GNUC_UNUSED, i
     }
     for (int i = 0; i < count; i++)
         classes[i] = wraps[courses[(hops[i].link - fabric->first_link) / 2].dimension];
+    return true;
 }
 
 /* A packet may join the fixed route anywhere, so here its class is 1 only until it has wrapped round. */

@@ -54,14 +54,15 @@ static bool takes_route(const struct fabric *fabric, const struct load *hops, in
     return same;
 }
 
-/* A detour round a broken cable is not the script's, and has class 0 throughout. */
-void classify_scripted(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
+/* A detour round a broken cable is not the script's. */
+bool classify_scripted(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
                        unsigned char *classes)
 {
     const struct route *route = own_route(fabric->state, (struct route_key){from, to, hash});
     bool is_own = takes_route(fabric, hops, count, route);
-    for (int hop = 0; hop < count; hop++)
-        classes[hop] = is_own ? route->hops[hop].class : 0;
+    for (int hop = 0; is_own && hop < count; hop++)
+        classes[hop] = route->hops[hop].class;
+    return is_own;
 }
 
 /* A function that counts its calls would give routes that depend on what is in the cache. */

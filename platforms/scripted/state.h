@@ -74,7 +74,7 @@ const char *vertex_name(const struct topology_script *script, int vertex); /* in
 /* The hooks of struct topology, from wiring.c and routing.c. */
 bool build_scripted(struct fabric *fabric, GError **error);
 bool route_scripted(const struct fabric *fabric, int from, int to, uint32_t hash, struct path *path);
-void classify_scripted(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
+bool classify_scripted(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
                        unsigned char *classes);
 
 /* route_function.c: calls it, and checks what it returns. The caller owns the result. */

@@ -170,9 +170,14 @@
 ---@field read fun(self: Rank, size: Quantity, options: DiskOptions?)
 ---@field iwrite fun(self: Rank, size: Quantity, options: DiskOptions?): Request
 ---@field iread fun(self: Rank, size: Quantity, options: DiskOptions?): Request
+---@field source fun(self: Rank, size: Quantity, metric: string, start: Quantity, stop: Quantity): Source
 ---@field random fun(self: Rank, name: string): Random
 ---@field sample fun(self: Rank, name: string, value: number, type: Dimension?, weight: number?) of a distribution
 ---@field count fun(self: Rank, name: string, amount: number?, type: Dimension?) adds to a sum over all ranks
+
+---@class Source puts from host memory that are timed one way
+---@field put fun(self: Source, peer: integer, made: Quantity, leaves: Quantity) returns when the message has left
+---@field arrivals fun(self: Source): integer between the source's start and end
 
 ---@class Group
 ---@field size integer

@@ -37,11 +37,22 @@ static void fetch_arrival(const struct timer *timer, int depth)
         op_fetch_waiter(receive, depth - 1);
 }
 
+static void time_arrival(const struct op *send)
+{
+    struct meter *meter = send->message.what.meter;
+    double now = op_clock(send)->now, made = send->message.what.value;
+    meter->arrivals += now >= meter->start && now < meter->end;
+    if (made >= meter->start)
+        statistics_record(send->rank, meter->metric, METRIC_SAMPLES, DURATION, now - made, 1);
+}
+
 static void arrive(struct timer *timer)
 {
     struct op *send = OP_OF(timer), *receive = send->message.partner;
     struct rank *peer = &send->rank->runtime->ranks[send->message.what.peer];
     send->message.arrived = true;
+    if (send->message.what.meter)
+        time_arrival(send);
     op_leave_activity(send);
     if (!send->completed)
         op_complete(send);

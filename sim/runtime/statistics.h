@@ -12,6 +12,13 @@ bool task_enter_phase(struct task *task, const char *name);
 bool stream_enter_phase(struct stream *stream, const char *name);
 enum metric_kind { METRIC_SAMPLES, METRIC_SUM };
 
+/* Times messages one way, in a window of the run. */
+struct meter {
+    const char *metric; /* a distribution, which gets the latency of each message that was made from `start` on */
+    double start, end;
+    int64_t arrivals; /* between the two */
+};
+
 /* False past MAX_NAMES, or if the name is in use for the other kind. */
 bool statistics_record(const struct rank *rank, const char *name, enum metric_kind kind, enum dimension dimension,
                        double value, double weight);

@@ -88,7 +88,7 @@ static void note_grids(const struct cluster *cluster, struct result *result)
         if (sides)
             result_note(result, "%s.", sides);
         int protocol = fabric->link->link.protocol;
-        if (fabric->nics_forward && fabric->dims.count > 0 &&
+        if (fabric->nics_forward && (fabric->dims.count > 0 || !fabric_is_listed(fabric)) &&
             (protocol == LINK_INFINIBAND || protocol == LINK_ETHERNET))
             result_note(result,
                         "On this %s each NIC stands for a router with a whole %s to every neighbour, which an "

@@ -29,6 +29,7 @@ struct message {
     bool is_datagram;   /* as in struct flow; its receive gets 0 bytes if it is lost */
     bool local_completion; /* a put completes when it has left, and not when it has arrived */
     unsigned char service_level;
+    struct meter *meter; /* that times it, or NULL; its `value` is then when it was made */
     struct endpoint disk;
     double bytes; /* as they arrive; for a receive, the most that it takes */
     double chunk; /* of a staged transfer; 0 for the NIC's own */

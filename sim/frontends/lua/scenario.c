@@ -102,7 +102,7 @@ static void seed_math(lua_State *state, unsigned seed)
 static int load_script(lua_State *state)
 {
     static void (*const openers[])(lua_State *) = {
-        sandbox_open, open_tasks, open_device_calls, open_message_calls, open_storage_calls,
+        sandbox_open, open_tasks, open_device_calls, open_message_calls, open_sources, open_storage_calls,
         open_groups,  open_grids, open_random,       open_records,       open_cluster};
     const char *text = lua_touserdata(state, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(openers); i++)

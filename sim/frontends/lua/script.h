@@ -30,7 +30,7 @@ struct script {
     struct {
         const char *source, *interned;
     } last_file;
-    const void *stream_metatable, *random_metatable; /* see check_object */
+    const void *stream_metatable, *random_metatable, *source_metatable; /* see check_object */
 };
 
 /* Keys of the registry. */
@@ -77,6 +77,7 @@ int check_peer(lua_State *state, int index);
 /* The calls, by subject. */
 void open_device_calls(lua_State *state);
 void open_message_calls(lua_State *state);
+void open_sources(lua_State *state);
 void open_storage_calls(lua_State *state);
 void open_groups(lua_State *state);
 void open_grids(lua_State *state);

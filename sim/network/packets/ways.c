@@ -102,11 +102,10 @@ static void classify_hops(const struct search *search, int pair)
     while (ways->classes.count < hops->count)
         *PUSH(ways->classes) = 0;
     uint32_t hash = fabric_hash(fabric, search->source, search->target, pair);
-    if (fabric->channel_classes > 0 && is_unharmed(search, hash)) {
+    if (fabric->channel_classes > 0 && is_unharmed(search, hash) &&
         fabric->topology->classify(fabric, search->source, search->target, hash, hops->loads, hops->count,
-                                   ways->classes.at);
+                                   ways->classes.at))
         return;
-    }
     bool descends = false;
     for (int i = 0, class = wiring_first_free_class(search->wiring); i < hops->count; i++) {
         const struct egress *egress = egress_in_plane(search, crossing_of(search->wiring, &hops->loads[i]), 0);
