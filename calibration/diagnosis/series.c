@@ -180,7 +180,7 @@ bool series_uses_gpu_memory(const struct series *series)
 bool series_is_of_sends(const struct series *series)
 {
     enum collective_op op = series_row(series)->collective.op;
-    return series_is_nccl(series) && (op == ALL_TO_ALL || op == SEND_RECEIVE);
+    return series_is_nccl(series) && op_is_of_sends(op);
 }
 
 static double flops_of(const struct measurement *row)
@@ -237,7 +237,7 @@ static double bus_factor(const struct measurement *row)
 {
     double others = 1 - 1.0 / row->nodes / row->ranks_per_node;
     enum collective_op op = row->collective.op;
-    return op == ALL_REDUCE ? 2 * others : op == ALL_GATHER || op == REDUCE_SCATTER || op == ALL_TO_ALL ? others : 1;
+    return op == ALL_REDUCE ? 2 * others : op_has_blocks(op) ? others : 1;
 }
 
 double row_rate(const struct measurement *row, double seconds)

@@ -5,7 +5,7 @@
 
 enum { USUAL_ITERATIONS = 20 }; /* that nccl-tests times by default */
 
-enum { UNKNOWN_OP = -1, UNSIMULATED_OP = -2 };
+enum { UNKNOWN_OP = -1, UNSIMULATED_OP = -2, GATHER_OR_SCATTER = -3 };
 enum { USUAL_GPUS = 8, MOST_TOLD_RANKS = 1 << 20 };
 
 #define FASTEST_NIC 100 /* in GB/s, as the table has its rates */
@@ -100,7 +100,7 @@ void nccl_point_describe(struct nccl_point *point, const char *type, const char 
 
 static int op_of_program(const char *program)
 {
-    static const char *const unsimulated[] = {"gather", "scatter", "hypercube", "alltoallv", NULL};
+    static const char *const unsimulated[] = {"hypercube", "alltoallv", NULL};
     g_autofree char *name = g_path_get_basename(program);
     char *suffix = strstr(name, "_perf");
     if (suffix)
@@ -139,7 +139,7 @@ static int by_checks(const struct nccl_point *point, int runs_in_place, int does
 static int sharing_op(const struct nccl_run *run, const struct nccl_point *point)
 {
     if (point->has_root)
-        return UNSIMULATED_OP;
+        return GATHER_OR_SCATTER;
     if (point->reduces)
         return REDUCE_SCATTER;
     if (run->has_root_column)
@@ -190,7 +190,7 @@ static bool lists_every_node(const struct nccl_run *run)
  * which rounding widens to a range once n is large. */
 static bool ranks_of_columns(const struct nccl_point *point, int op, double *least, double *most)
 {
-    if (op == ALL_GATHER || op == REDUCE_SCATTER || op == ALL_TO_ALL) {
+    if (op_has_blocks(op)) {
         *least = *most = point->bytes / (point->elements * point->element_bytes);
     } else if (op == ALL_REDUCE) {
         double factor = point->bus_rate.value / point->algorithm_rate.value;
@@ -257,8 +257,8 @@ static bool fits_ranks(const struct nccl_point *point, enum collective_op op, do
 {
     if (op == ALL_REDUCE)
         return has_bus_factor(point, 2 * (ranks - 1) / ranks);
-    bool shares = op == ALL_GATHER || op == REDUCE_SCATTER || op == ALL_TO_ALL;
-    return !shares || point->element_bytes == 0 || point->bytes == point->elements * point->element_bytes * ranks;
+    return !op_has_blocks(op) || point->element_bytes == 0 ||
+           point->bytes == point->elements * point->element_bytes * ranks;
 }
 
 static bool describe(struct printout *source, const struct nccl_run *run, int op, struct measurement *row,
@@ -304,10 +304,13 @@ static struct figure seconds_of(const struct nccl_point *point)
     return coarse && figures_agree(point->seconds, by_rate) ? figure_finer(point->seconds, by_rate) : point->seconds;
 }
 
-static const char *reason_to_omit(const struct nccl_run *run, int op)
+static const char *reason_to_omit(const struct printout *source, const struct nccl_run *run, int op)
 {
+    int given = facts_get(&source->given, FACT_OP, UNKNOWN_OP);
     if (op == UNSIMULATED_OP)
-        return "gather, scatter, hypercube and alltoallv are not simulated";
+        return "hypercube and alltoallv are not simulated";
+    if (op == GATHER_OR_SCATTER && given != GATHER_TO_ROOT && given != SCATTER_FROM_ROOT)
+        return "gather and scatter print the same columns; add op=gather or op=scatter to the file's name";
     if (lists_every_node(run) && !hosts_are_even(run))
         return "the nodes had different numbers of ranks";
     return run->unusable;
@@ -387,7 +390,7 @@ bool nccl_run_finish(struct printout *source, const struct nccl_run *run, GError
     int op = run->program ? op_of_program(run->program) : UNKNOWN_OP;
     if (op == UNKNOWN_OP)
         op = op_of_columns(run);
-    const char *unusable = reason_to_omit(run, op);
+    const char *unusable = reason_to_omit(source, run, op);
     struct measurement row =
         printout_row(source, g_array_index(run->points, struct nccl_point, 0).line, EXPERIMENT_COLLECTIVE, NULL);
     row.bytes = clearest_point(run)->bytes;

@@ -280,7 +280,7 @@ static bool state_methods(struct printout *source, enum fact fact, const char *t
 
 static int traits_of(const struct nccl_settings *settings, const struct measurement *row)
 {
-    bool sends = row->collective.op == ALL_TO_ALL || row->collective.op == SEND_RECEIVE;
+    bool sends = op_is_of_sends(row->collective.op);
     return (row->ranks_per_node > 1 ? SHARES_NODES : 0) | (row->nodes > 1 ? CROSSES_NODES : 0) |
            (sends ? SENDS : IS_TUNED) | (row->collective.channels ? 0 : CHANNELS_UNSAID) |
            (has_grace(settings) ? ON_GRACE : 0) |

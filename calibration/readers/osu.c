@@ -27,6 +27,8 @@ static const struct benchmark {
     {"Reduce_scatter Latency", EXPERIMENT_COLLECTIVE, REDUCE_SCATTER},
     {"Broadcast Latency", EXPERIMENT_COLLECTIVE, BROADCAST},
     {"Reduce Latency", EXPERIMENT_COLLECTIVE, REDUCE},
+    {"Gather Latency", EXPERIMENT_COLLECTIVE, GATHER_TO_ROOT, .size_is_one_share = true},
+    {"Scatter Latency", EXPERIMENT_COLLECTIVE, SCATTER_FROM_ROOT, .size_is_one_share = true},
     {"Barrier Latency", EXPERIMENT_COLLECTIVE, BARRIER},
 };
 

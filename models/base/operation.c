@@ -3,7 +3,8 @@
 #include <stddef.h>
 
 const char *const collective_op_names[] = {"all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce",
-                                           "all_to_all", "sendrecv",   "barrier",        NULL};
+                                           "all_to_all", "sendrecv",   "barrier",        "gather",    "scatter",
+                                           NULL};
 const char *const precision_names[] = {"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "fp4", NULL};
 const double precision_bytes[PRECISION_COUNT] = {8, 4, 4, 2, 2, 1, 0.5};
 const char *const memory_names[] = {"gpu", "host", NULL};

@@ -1,6 +1,8 @@
 /* The words in which scenarios, benchmarks and models describe work. Each table of names ends with NULL. */
 #pragma once
 
+#include <stdbool.h>
+
 enum collective_op {
     ALL_REDUCE,
     ALL_GATHER,
@@ -10,12 +12,32 @@ enum collective_op {
     ALL_TO_ALL,
     SEND_RECEIVE, /* each rank sends to the next */
     BARRIER,
+    GATHER_TO_ROOT,
+    SCATTER_FROM_ROOT,
     COLLECTIVE_OP_COUNT,
 };
 extern const char *const collective_op_names[];
 
 /* What measurements call it. */
 const char *collective_label(enum collective_op op);
+
+static inline bool op_has_root(enum collective_op op)
+{
+    return op == BROADCAST || op == REDUCE || op == GATHER_TO_ROOT || op == SCATTER_FROM_ROOT;
+}
+
+/* Whether NCCL makes it of sends and receives, for which it has no algorithms and no tuning. */
+static inline bool op_is_of_sends(enum collective_op op)
+{
+    return op == ALL_TO_ALL || op == SEND_RECEIVE || op == GATHER_TO_ROOT || op == SCATTER_FROM_ROOT;
+}
+
+/* Whether its size is that of a block for each rank, all together. */
+static inline bool op_has_blocks(enum collective_op op)
+{
+    return op == ALL_GATHER || op == REDUCE_SCATTER || op == ALL_TO_ALL || op == GATHER_TO_ROOT ||
+           op == SCATTER_FROM_ROOT;
+}
 
 enum precision { FP64, FP32, TF32, FP16, BF16, FP8, FP4, PRECISION_COUNT };
 extern const char *const precision_names[];

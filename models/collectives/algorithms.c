@@ -1,9 +1,19 @@
 #include "models/collectives/algorithms.h"
 
 const struct algorithm *const algorithms[] = {
-    &ring_algorithm,   &tree_algorithm,   &halving_doubling_algorithm, &recursive_doubling_algorithm,
-    &torus_algorithm,  &nvls_algorithm,   &nvls_tree_algorithm,        &sharp_algorithm,
-    &in_nic_algorithm, &direct_algorithm, &all_pairs_algorithm,        NULL,
+    &ring_algorithm,
+    &tree_algorithm,
+    &halving_doubling_algorithm,
+    &recursive_doubling_algorithm,
+    &torus_algorithm,
+    &nvls_algorithm,
+    &nvls_tree_algorithm,
+    &sharp_algorithm,
+    &in_nic_algorithm,
+    &direct_algorithm,
+    &all_pairs_algorithm,
+    &binomial_algorithm,
+    NULL,
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(algorithms) <= MOST_ALGORITHMS);
 

@@ -17,6 +17,10 @@ struct algorithm {
     bool by_peers;       /* runs on the library's sends and receives, whatever NCCL_ALGO and NCCL_PROTO say */
     bool splits_by_rank; /* cuts each channel's data into a piece for every member */
     bool beats_tuning;   /* where it applies, NCCL's tuning model does not, and the fastest algorithm is taken */
+    bool is_own;         /* a user's, which is not in the list (own_algorithm.h) */
+
+    /* Of the size, in one send of an algorithm `by_peers`. 0 if each send holds what its receiver is to get. */
+    double largest_share;
 
     /* NULL if it can run the operation; otherwise what it needs. */
     const char *(*lacks)(const struct layout *layout, enum collective_op op);
@@ -46,7 +50,7 @@ unsigned algorithm_bit(const struct algorithm *algorithm);
 
 extern const struct algorithm ring_algorithm, tree_algorithm, halving_doubling_algorithm, recursive_doubling_algorithm,
     torus_algorithm, nvls_algorithm, nvls_tree_algorithm, sharp_algorithm, in_nic_algorithm, direct_algorithm,
-    all_pairs_algorithm;
+    all_pairs_algorithm, binomial_algorithm;
 
 /* The way of a TO_NIC, NIC_TO_NIC or FROM_NIC edge. */
 bool in_nic_route(const struct layout *layout, const struct edge *edge, struct path *path);

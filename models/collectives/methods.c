@@ -37,7 +37,7 @@ static bool allows_algorithm(const struct layout *layout, const struct collectiv
                              const struct algorithm *algorithm)
 {
     if (collective->algorithm)
-        return collective->algorithm == algorithm && !algorithm->lacks(layout, collective_runs_as(collective));
+        return !algorithm->lacks(layout, collective_runs_as(collective));
     return !(collective->barred_algorithms & algorithm_bit(algorithm)) &&
            method_may_be_chosen(layout, collective, algorithm);
 }
@@ -60,9 +60,13 @@ static bool follows_tuning(const struct layout *layout)
     return true;
 }
 
-static double bytes_to_each(const struct layout *layout, const struct collective *collective)
+/* It chooses how an algorithm that is made of sends starts up. */
+static double largest_send(const struct layout *layout, const struct collective *collective,
+                           const struct algorithm *algorithm)
 {
-    return collective->size / (collective->op == ALL_TO_ALL ? layout->size : 1);
+    if (algorithm->largest_share > 0)
+        return collective->size * algorithm->largest_share;
+    return collective->size / (op_has_blocks(collective->op) ? layout->size : 1);
 }
 
 bool sends_local_ll(const struct layout *layout, const struct collective *collective, double bytes)
@@ -76,12 +80,22 @@ static double expected_time(const struct tuning *tuning, const struct collective
 {
     const struct layout *layout = tuning->layout;
     if (method.algorithm->by_peers) {
-        double to_each = bytes_to_each(layout, collective);
-        return method.protocol == peer_protocol(layout->library, to_each, layout->host_count > 1) ? 0 : INFINITY;
+        double largest = largest_send(layout, collective, method.algorithm);
+        return method.protocol == peer_protocol(layout->library, largest, layout->host_count > 1) ? 0 : INFINITY;
     }
     if (!method.algorithm->nccl_time || !tuning_enables(tuning, method.protocol))
         return INFINITY;
     return method.algorithm->nccl_time(tuning, collective_runs_as(collective), method.protocol, collective->size);
+}
+
+/* A user's algorithm must not gain on NCCL's by a protocol that NCCL would not use on this hardware. */
+static int keep_enabled(const struct tuning *tuning, struct method *methods, int count)
+{
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (count == 1 || !methods[i].algorithm->is_own || tuning_enables(tuning, methods[i].protocol))
+            methods[kept++] = methods[i];
+    return kept;
 }
 
 /* Where the tuning model has no opinion, as on an algorithm that NCCL lacks, every method stays. */
@@ -97,7 +111,8 @@ static int tune(const struct layout *layout, const struct collective *collective
                                                       collective->size, methods[i].thread_blocks);
         methods[i].release = tuning.release.number;
         methods[i].local_ll =
-            methods[i].algorithm->by_peers && sends_local_ll(layout, collective, bytes_to_each(layout, collective));
+            methods[i].algorithm->by_peers &&
+            sends_local_ll(layout, collective, largest_send(layout, collective, methods[i].algorithm));
         double expected = expected_time(&tuning, collective, methods[i]);
         if (expected < least) {
             least = expected;
@@ -105,7 +120,7 @@ static int tune(const struct layout *layout, const struct collective *collective
         }
     }
     if (favourite < 0)
-        return count;
+        return keep_enabled(&tuning, methods, count);
     methods[0] = methods[favourite];
     return 1;
 }
@@ -124,8 +139,9 @@ static bool refuse(const struct layout *layout, const struct collective *collect
 int methods_find(const struct layout *layout, const struct collective *collective, struct method methods[MOST_METHODS],
                  GError **error)
 {
+    const struct algorithm *const named[] = {collective->algorithm, NULL};
     int count = 0;
-    for (const struct algorithm *const *algorithm = algorithms; *algorithm; algorithm++) {
+    for (const struct algorithm *const *algorithm = *named ? named : algorithms; *algorithm; algorithm++) {
         bool allowed = allows_algorithm(layout, collective, *algorithm);
         for (int protocol = 0; allowed && protocol < PROTOCOL_COUNT; protocol++)
             if (allows_protocol(layout->library, collective, *algorithm, protocol))

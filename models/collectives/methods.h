@@ -7,7 +7,7 @@ enum { ANY_PROTOCOL = -1 };
 
 struct collective {
     enum collective_op op;
-    double size; /* as nccl-tests counts: the whole gathered buffer, or all that one rank sends in an all-to-all */
+    double size; /* as nccl-tests counts: all ranks' blocks together, or all that one rank sends in an all-to-all */
     int root;    /* a rank of the group */
     const struct algorithm *algorithm; /* NULL to choose */
     int protocol;                      /* or ANY_PROTOCOL */
@@ -27,10 +27,7 @@ static inline enum collective_op collective_runs_as(const struct collective *col
 }
 
 /* Whether its data flows one way, so that a member can finish before some other has begun. */
-static inline bool collective_is_rooted(const struct collective *collective)
-{
-    return collective->op == BROADCAST || collective->op == REDUCE;
-}
+static inline bool collective_is_rooted(const struct collective *collective) { return op_has_root(collective->op); }
 
 struct method {
     const struct algorithm *algorithm;

@@ -4,7 +4,7 @@
 
 static const char *ring_lacks(const struct layout *layout G_GNUC_UNUSED, enum collective_op op)
 {
-    return op == ALL_TO_ALL || op == SEND_RECEIVE ? "an operation that reduces, gathers or broadcasts" : NULL;
+    return op_is_of_sends(op) ? "all_reduce, all_gather, reduce_scatter, broadcast, reduce or barrier" : NULL;
 }
 
 static int ring_channels(const struct layout *layout) { return layout->rings; }

@@ -82,6 +82,53 @@ void channel_add_chain(struct channel *channel, const int *order, int count, boo
     }
 }
 
+static struct edge send_edge(const struct layout *layout, int from, int to)
+{
+    bool by_pxn = layout->library->style == STYLE_NCCL && layout->nvlink && layout->largest_host > 1;
+    return (struct edge){from, to, 0, 1, -1, by_pxn ? RECEIVERS_RAIL : NEAREST_RAIL, NEAREST_RAIL, UNICAST};
+}
+
+void channel_add_send(struct channel *channel, const struct layout *layout, int from, int to)
+{
+    struct edge edge = send_edge(layout, from, to);
+    g_array_append_val(channel->edges, edge);
+}
+
+struct peers *phase_peers(const struct phase *phase, const struct layout *layout)
+{
+    struct peers *peers = g_new0(struct peers, layout->size);
+    g_autofree int *remote_receives = g_new0(int, layout->size);
+    for (int c = 0; c < (int)phase->channels->len; c++)
+        for (int e = 0; e < (int)phase_channel(phase, c)->edges->len; e++) {
+            const struct edge *edge = channel_edge(phase_channel(phase, c), e);
+            bool remote = layout->host_of[edge->from] != layout->host_of[edge->to];
+            peers[edge->from].sends++;
+            peers[edge->from].remote += remote;
+            peers[edge->to].receives++;
+            remote_receives[edge->to] += remote;
+        }
+    for (int member = 0; member < layout->size; member++)
+        peers[member].remote = MAX(peers[member].remote, remote_receives[member]);
+    return peers;
+}
+
+static struct peers most_of(struct peers a, struct peers b)
+{
+    return (struct peers){MAX(a.sends, b.sends), MAX(a.receives, b.receives), MAX(a.remote, b.remote)};
+}
+
+void phase_sum_up_peers(struct phase *phase, const struct layout *layout)
+{
+    g_autofree struct peers *peers = phase_peers(phase, layout);
+    phase->is_even = phase->channels->len == 1;
+    for (const struct peers *own = peers; own < peers + layout->size; own++) {
+        phase->is_even &= own->sends == peers->sends && own->receives == peers->sends;
+        phase->most = most_of(phase->most, *own);
+        if (own->sends > 0)
+            phase->most_of_senders = most_of(phase->most_of_senders, *own);
+    }
+}
+
 struct edge pairing_edge(const struct layout *layout, const struct pairing *pairing, int index, int round)
 {
     int from = pairing->first + index, distance = pairing->distance + round;
@@ -91,8 +138,7 @@ struct edge pairing_edge(const struct layout *layout, const struct pairing *pair
         from = layout->member_of[from];
         to = layout->member_of[to];
     }
-    bool by_pxn = layout->library->style == STYLE_NCCL && layout->nvlink && layout->largest_host > 1;
-    return (struct edge){from, to, 0, 1, -1, by_pxn ? RECEIVERS_RAIL : NEAREST_RAIL, NEAREST_RAIL, UNICAST};
+    return send_edge(layout, from, to);
 }
 
 static struct member_range member_or_host(const struct layout *layout, int member, bool whole_host)

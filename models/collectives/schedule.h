@@ -56,8 +56,8 @@ struct channel {
     GArray *edges;
 };
 
-/* The edges of an exchange, which are too many to list: members [first, first + count) each send one message at each
- * of `rounds` successive distances. */
+/* The edges of a regular exchange, which are too many to list: members [first, first + count) each send one message at
+ * each of `rounds` successive distances. */
 struct pairing {
     int first, count;
     int distance, rounds;
@@ -67,9 +67,20 @@ struct pairing {
     enum channel_role role;
 };
 
+/* A member's messages in an exchange. */
+struct peers {
+    int sends, receives;
+    int remote; /* of whichever of the two has more in other hosts */
+};
+
+/* An exchange is either paired, with one channel that has no edges, or listed, with a channel for each size of send. */
 struct phase {
-    GPtrArray *channels;    /* of an exchange, one without edges */
-    struct pairing pairing; /* its count is 0 unless the phase is an exchange */
+    GPtrArray *channels;
+    struct pairing pairing; /* its count is 0 unless the phase is a paired exchange */
+
+    /* Of a listed exchange. */
+    struct peers most, most_of_senders; /* that any member has, and any member that sends */
+    bool is_even;                       /* every member sends and receives as many, all of one size */
 };
 
 struct schedule {
@@ -97,6 +108,15 @@ void edge_name_rails(struct edge *edge, struct head out, struct head in);
 /* An edge that leaves by the NIC of head `out` and enters by that of head `in`. */
 void channel_add_crossing(struct channel *channel, int from, struct head out, struct head in, int source, int target);
 
+/* An edge of a listed exchange. It takes the rails that a paired one would. */
+void channel_add_send(struct channel *channel, const struct layout *layout, int from, int to);
+
+/* Completes a listed exchange, once it has all its edges. */
+void phase_sum_up_peers(struct phase *phase, const struct layout *layout);
+
+/* Of a listed exchange, by member. The caller owns them. */
+struct peers *phase_peers(const struct phase *phase, const struct layout *layout);
+
 /* Edges along `order`, or against it, through the junctions `base` + member. */
 void channel_add_chain(struct channel *channel, const int *order, int count, bool backward, int base);
 
@@ -108,6 +128,19 @@ static inline const struct phase *schedule_phase(const struct schedule *schedule
 static inline const struct channel *phase_channel(const struct phase *phase, int index)
 {
     return phase->channels->pdata[index];
+}
+
+static inline bool phase_is_exchange(const struct phase *phase) { return phase_channel(phase, 0)->kind == EXCHANGE; }
+
+static inline bool phase_is_listed_exchange(const struct phase *phase)
+{
+    return phase_is_exchange(phase) && phase->pairing.count == 0;
+}
+
+/* If one phase is a listed exchange, all are. */
+static inline bool schedule_is_listed(const struct schedule *schedule)
+{
+    return schedule->phases->len > 0 && phase_is_listed_exchange(schedule_phase(schedule, 0));
 }
 
 static inline struct edge *channel_edge(const struct channel *channel, int index)

@@ -169,7 +169,9 @@ static double least_time(const struct cluster *cluster, const struct question *a
     else if (g_str_equal(asked->op, collective_label(ALL_TO_ALL)))
         crossing = asked->ranks_per_host * others;
     else if (g_str_equal(asked->op, collective_label(ALL_GATHER)) ||
-             g_str_equal(asked->op, collective_label(REDUCE_SCATTER)))
+             g_str_equal(asked->op, collective_label(REDUCE_SCATTER)) ||
+             g_str_equal(asked->op, collective_label(GATHER_TO_ROOT)) ||
+             g_str_equal(asked->op, collective_label(SCATTER_FROM_ROOT)))
         crossing = others;
     return rate > 0 ? crossing * asked->size / rate : 0;
 }

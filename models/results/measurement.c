@@ -41,8 +41,7 @@ bool measurement_leaves_processes_open(const struct measurement *row)
 
 bool measurement_leaves_repeats_open(const struct measurement *row)
 {
-    return measurement_families(row) == OF_NCCL && row->collective.iterations == 0 &&
-           (row->collective.op == BROADCAST || row->collective.op == REDUCE);
+    return measurement_families(row) == OF_NCCL && row->collective.iterations == 0 && op_has_root(row->collective.op);
 }
 
 void measurement_assume(struct measurement *row, struct harness_traits traits)

@@ -14,7 +14,14 @@ struct forecast *collective_rough_forecast(struct group *group, const struct cal
 {
     struct communicator *communicator =
         group_layout(group, call, error) ? group_communicator(group, call, error) : NULL;
-    return communicator ? communicator_rough_forecast(communicator, &call->collective, error) : NULL;
+    const struct algorithm *algorithm = call->collective.algorithm;
+    if (!communicator || !algorithm || !algorithm->is_own)
+        return communicator ? communicator_rough_forecast(communicator, &call->collective, error) : NULL;
+    /* The closed form of a user's steps can be several times too long. */
+    struct forecast *forecast = communicator_forecast(communicator, &call->collective, error);
+    if (forecast)
+        forecast_settle(forecast);
+    return forecast;
 }
 
 /* Each caller of an uneven all-to-all starts up as if all its sends were as large as its largest. A power of two does
@@ -85,6 +92,13 @@ static bool agrees(struct task *task, const struct collective_instance *instance
         first->fabric == call->fabric && first->repeats == call->repeats && !first->sizes == !call->sizes)
         return true;
     g_autofree char *own = describe(call), *other = describe(first);
+    if (g_str_equal(own, other) && call->collective.algorithm != first->collective.algorithm) {
+        runtime_failf(task->rank, task->site, ERROR_BAD_INPUT,
+                      "calls %s, but with other sends than rank %d (line %d); an algorithm lays out the sends of all "
+                      "ranks, and must not depend on which rank calls it",
+                      own, instance->first_rank, instance->first_site.line);
+        return false;
+    }
     runtime_failf(
         task->rank, task->site, ERROR_BAD_INPUT,
         "calls %s where rank %d calls %s (line %d); every rank of a group must make the same calls in the same order",

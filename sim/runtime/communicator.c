@@ -69,7 +69,8 @@ static struct crowding *find_crowding(struct communicator *communicator, const s
     return crowding;
 }
 
-/* Only a method whose lower bound beats the best so far need be settled. Of equals the earlier is taken. */
+/* Only a method whose lower bound beats the best so far need be settled; listed steps have no such bound. Of equals the
+ * earlier is taken. */
 static struct forecast *fastest_of(const GPtrArray *forecasts, bool roughly)
 {
     double bar = INFINITY, best = INFINITY;
@@ -78,7 +79,8 @@ static struct forecast *fastest_of(const GPtrArray *forecasts, bool roughly)
         bar = fmin(bar, ((struct forecast *)forecasts->pdata[i])->most);
     for (guint i = 0; i < forecasts->len && forecasts->len > 1; i++) {
         struct forecast *forecast = forecasts->pdata[i];
-        if (!roughly && forecast_least(forecast) > fmin(bar, best))
+        if (!roughly && !schedule_is_listed(forecast->invocation.schedule) &&
+            forecast_least(forecast) > fmin(bar, best))
             continue;
         if (!roughly)
             forecast_settle(forecast);

@@ -1,8 +1,8 @@
 /* Kernels and memory on a rank's GPU. Kernels take turns, on the multiprocessors that collectives leave them. */
 #include "sim/runtime/kernels.h"
 
+#include "sim/runtime/collective.h"
 #include "sim/runtime/noise.h"
-#include "sim/runtime/op.h"
 #include "sim/shortcuts/forecast.h"
 
 /* For each byte that a ring passes on, the GPU's memory takes it in from the peer, gives it to the channel, and then
@@ -68,9 +68,12 @@ static void change_channels(struct rank *rank, int thread_blocks, double traffic
     kernel->work.ends = ends;
 }
 
-/* By each member of a ring, as nccl-tests counts for its bus bandwidth. */
-static double bytes_sent(const struct collective *collective, double members)
+/* By each member of a ring, as nccl-tests counts for its bus bandwidth. In a gather or scatter only the root moves that
+ * much. */
+static double bytes_sent(const struct collective *collective, double members, bool is_root)
 {
+    if (op_has_root(collective->op) && op_has_blocks(collective->op))
+        return collective->size * (is_root ? members - 1 : 1) / members;
     if (collective_is_rooted(collective) || collective->op == SEND_RECEIVE)
         return collective->size;
     return (collective->op == ALL_REDUCE ? 2 : 1) * collective->size * (members - 1) / members;
@@ -82,7 +85,9 @@ void channels_start(const struct op *member) { change_channels(member->rank, mem
  * exact and returns to zero. */
 void channels_move(struct op *member, const struct forecast *forecast)
 {
-    double sent = bytes_sent(&forecast->invocation.collective, forecast->invocation.layout->size);
+    const struct collective *collective = &forecast->invocation.collective;
+    const struct group *group = member->collective.instance->group;
+    double sent = bytes_sent(collective, group->size, group_rank(group, collective->root) == member->rank->id);
     if (member->collective.thread_blocks == 0 || forecast->most <= 0)
         return;
     member->collective.traffic = round(ACCESSES_PER_BYTE_SENT * sent / forecast->most);

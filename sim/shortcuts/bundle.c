@@ -1,5 +1,7 @@
 #include "sim/shortcuts/bundle.h"
 
+#include "sim/shortcuts/merged.h"
+
 #define ROUNDING 1e-5
 
 /* Members that leave within this share of a collective's time count as leaving together. */
@@ -18,10 +20,12 @@ struct bundle {
     struct network *network;
     struct forecast *forecast;
     int rounds;
+    bool is_merged; /* its forecast is a merged one */
     void (*ending)(void *data);
     void *data;
 
     struct timer timer;
+    double stretch;        /* see stretch_of */
     int phase, first_time; /* the phase in hand, and where its channels' times begin in the forecast */
     int running;           /* of its strands */
     int strand_count;
@@ -94,10 +98,9 @@ static bool pairs_take_turns(const struct forecast *forecast)
            forecast->seconds < (1 - SMALL_LEAD) * forecast->most;
 }
 
-bool bundle_meets_forecast(struct forecast *forecast, int rounds)
+/* Whether the links let each phase run in its part of the forecast's time. */
+static bool phases_fit(struct forecast *forecast, int rounds)
 {
-    if ((rounds > 1 && forecast->leads) || members_leave_apart(forecast) || pairs_take_turns(forecast))
-        return false;
     const struct invocation *invocation = &forecast->invocation;
     double stretch = stretch_of(forecast, rounds),
            bytes = invocation->collective.size * protocol_inflation(invocation->method.protocol);
@@ -113,6 +116,12 @@ bool bundle_meets_forecast(struct forecast *forecast, int rounds)
         times += phase->channels->len;
     }
     return true;
+}
+
+bool bundle_meets_forecast(struct forecast *forecast, int rounds)
+{
+    return !(rounds > 1 && forecast->leads) && !members_leave_apart(forecast) && !pairs_take_turns(forecast) &&
+           phases_fit(forecast, rounds);
 }
 
 void bundle_time_leaving(const struct bundle *bundle, struct timer *timer, double lead, void (*fire)(struct timer *))
@@ -150,8 +159,7 @@ static void end_strand(struct timer *timer)
 static void start_strands(struct bundle *bundle, const double *left, int left_count)
 {
     const struct channel_time *times = &bundle->forecast->times[bundle->first_time];
-    double stretch = stretch_of(bundle->forecast, bundle->rounds),
-           longest = stretch * longest_of(phase_of(bundle), times);
+    double stretch = bundle->stretch, longest = stretch * longest_of(phase_of(bundle), times);
     bundle->strand_count = (int)phase_of(bundle)->channels->len;
     bundle->strands = g_new0(struct strand, bundle->strand_count);
     for (int c = 0; c < bundle->strand_count; c++) {
@@ -190,11 +198,21 @@ static void post_phase(struct timer *timer)
         start_phase(timer);
 }
 
+/* The overlap of repeats can be found only before the phases are merged. */
+static struct forecast *merged_for(struct forecast *forecast, int rounds)
+{
+    forecast_total(forecast, rounds);
+    return forecast_merged(forecast);
+}
+
 struct bundle *bundle_start(struct network *network, struct forecast *forecast, int rounds, void (*ending)(void *data),
                             void *data)
 {
+    bool merges = schedule_is_listed(forecast->invocation.schedule) && !phases_fit(forecast, rounds);
+    forecast = merges ? merged_for(forecast, rounds) : forecast;
     struct bundle *bundle = g_new(struct bundle, 1);
-    *bundle = (struct bundle){network, g_rc_box_acquire(forecast), rounds, ending, data};
+    *bundle = (struct bundle){
+        network, g_rc_box_acquire(forecast), rounds, merges, ending, data, .stretch = stretch_of(forecast, rounds)};
     post_phase(&bundle->timer);
     return bundle;
 }
@@ -210,7 +228,8 @@ void bundle_free(struct bundle *bundle)
 /* New routes sort an exchange's pairs into other bundles, so all of those go on from where the slowest was. */
 void bundle_reroute(struct bundle *bundle, struct forecast *forecast)
 {
-    bool is_exchange = schedule_phase(forecast->invocation.schedule, bundle->phase)->pairing.count > 0;
+    forecast = bundle->is_merged ? merged_for(forecast, bundle->rounds) : forecast;
+    bool is_exchange = phase_is_exchange(schedule_phase(forecast->invocation.schedule, bundle->phase));
     int count = is_exchange ? 1 : MAX(1, bundle->strand_count), stopped = 0;
     g_autofree double *left = g_new0(double, count);
     for (int c = 0; c < bundle->strand_count; c++) {
@@ -223,6 +242,7 @@ void bundle_reroute(struct bundle *bundle, struct forecast *forecast)
     }
     forecast_release(bundle->forecast);
     bundle->forecast = g_rc_box_acquire(forecast);
+    bundle->stretch = stretch_of(forecast, bundle->rounds);
     bundle->first_time = 0;
     for (int p = 0; p < bundle->phase; p++)
         bundle->first_time += (int)forecast->crowding->phases[p].channels->len;

@@ -1,4 +1,4 @@
-/* The crowding of an exchange, whose pairs are too many to keep, and at scale too many to route. */
+/* The crowding of an exchange, whose pairs may be too many to keep, and at scale too many to route. */
 #include "models/collectives/edge_route.h"
 #include "sim/shortcuts/crowding.h"
 
@@ -72,9 +72,12 @@ static bool tally_pairs(const struct layout *layout, const struct pairing *pairi
     return true;
 }
 
+/* Of one channel's pairs into bundles, which it counts from the phase's `first`. */
 struct sorter {
-    const struct phase *phase;
+    const struct layout *layout;
+    const struct channel *channel;
     struct crowded_phase *into;
+    int first;
     int keys[MOST_CLASSES];
     struct edge_class last; /* most pairs are like the one before */
     int last_bundle;
@@ -94,7 +97,7 @@ static bool is_longer(const struct edge_class *a, const struct edge_class *b)
 /* Each bundle keeps two of its pairs, the slowest and the longest: one of them finishes last, or nearly so. */
 static int choose_bundle(struct sorter *sorter, const struct edge_class *pair)
 {
-    int count = (int)sorter->into->channels->len;
+    int count = (int)sorter->into->channels->len - sorter->first;
     if (count && pair->even_rate == sorter->last.even_rate && pair->way.way.latency == sorter->last.way.way.latency &&
         pair->way.way.fabric == sorter->last.way.way.fabric)
         return sorter->last_bundle;
@@ -104,13 +107,14 @@ static int choose_bundle(struct sorter *sorter, const struct edge_class *pair)
     while (found < MIN(count, MOST_CLASSES - 1) && sorter->keys[found] != key)
         found++;
     if (found == count) {
-        struct crowded_channel added = {phase_channel(sorter->phase, 0), found,
+        struct crowded_channel added = {sorter->channel, sorter->first + found,
                                         g_array_new(FALSE, FALSE, sizeof *pair)};
         g_array_append_vals(g_array_append_vals(added.classes, pair, 1), pair, 1);
         g_array_append_val(sorter->into->channels, added);
         sorter->keys[found] = key;
     }
-    struct edge_class *slowest = (struct edge_class *)crowded_channel_at(sorter->into, found)->classes->data,
+    struct edge_class *slowest =
+                          (struct edge_class *)crowded_channel_at(sorter->into, sorter->first + found)->classes->data,
                       *longest = slowest + 1;
     if (is_slower(pair, slowest))
         *slowest = *pair;
@@ -118,6 +122,37 @@ static int choose_bundle(struct sorter *sorter, const struct edge_class *pair)
         *longest = *pair;
     sorter->last = *pair;
     return sorter->last_bundle = found;
+}
+
+static void sort_pair(struct sorter *sorter, const struct edge *edge, double weight)
+{
+    struct workspace *workspace = sorter->layout->workspace;
+    const struct tally *crowd = workspace_tally(workspace, CROWD);
+    struct edge_class pair = edge_classify(sorter->layout, edge, crowd);
+    crowd_drop_marked(crowd, &workspace->path);
+    tally_add(workspace_tally(workspace, OWN + choose_bundle(sorter, &pair)), &workspace->path,
+              weight * edge_class_inflation(sorter->layout, sorter->channel->role, &pair));
+}
+
+static void take_bundles(const struct sorter *sorter)
+{
+    for (int i = sorter->first; i < (int)sorter->into->channels->len; i++)
+        crowded_channel_take_bundle(sorter->layout, crowded_channel_at(sorter->into, i),
+                                    workspace_tally(sorter->layout->workspace, OWN + i - sorter->first));
+}
+
+bool crowd_listed_exchange(const struct layout *layout, const struct phase *phase, const bool *simulated,
+                           struct crowded_phase *into, GError **error)
+{
+    if (!crowd_listed_edges(layout, phase, simulated, error))
+        return false;
+    for (int c = 0; c < (int)phase->channels->len; c++) {
+        struct sorter sorter = {layout, phase_channel(phase, c), into, (int)into->channels->len};
+        for (int e = 0; e < (int)sorter.channel->edges->len; e++)
+            sort_pair(&sorter, channel_edge(sorter.channel, e), 1);
+        take_bundles(&sorter);
+    }
+    return true;
 }
 
 bool crowd_exchange(const struct layout *layout, const struct phase *phase, const bool *simulated,
@@ -132,19 +167,15 @@ bool crowd_exchange(const struct layout *layout, const struct phase *phase, cons
     struct tally *crowd = workspace_tally(workspace, CROWD);
     if (simulated)
         crowd_mark_unsimulated(layout, simulated, crowd);
-    struct sorter sorter = {phase, into};
+    struct sorter sorter = {layout, phase_channel(phase, 0), into};
     for (int round = 0; round < pairing->rounds; round++) {
         double weight = round_weight(pairing, &sample, round);
         for (int i = 0; weight > 0 && i < pairing->count; i++) {
             struct edge edge = pairing_edge(layout, pairing, i, round);
-            struct edge_class pair = edge_classify(layout, &edge, crowd);
-            crowd_drop_marked(crowd, &workspace->path);
-            tally_add(workspace_tally(workspace, OWN + choose_bundle(&sorter, &pair)), &workspace->path,
-                      weight * edge_class_inflation(layout, pairing->role, &pair));
+            sort_pair(&sorter, &edge, weight);
         }
     }
-    for (int i = 0; i < (int)into->channels->len; i++)
-        crowded_channel_take_bundle(layout, crowded_channel_at(into, i), workspace_tally(workspace, OWN + i));
+    take_bundles(&sorter);
     *sampled |= sample.stride > 1;
     return true;
 }

@@ -129,8 +129,7 @@ static uint64_t crowd_channel(const struct layout *layout, struct crowded_channe
     return scramble(shape + channel->sharers) + g_double_hash(&channel->share);
 }
 
-static bool crowd_channels(const struct layout *layout, const struct phase *phase, const bool *simulated,
-                           struct crowded_phase *into, GError **error)
+bool crowd_listed_edges(const struct layout *layout, const struct phase *phase, const bool *simulated, GError **error)
 {
     struct workspace *workspace = layout->workspace;
     struct tally *crowd = workspace_tally(workspace, CROWD);
@@ -142,7 +141,14 @@ static bool crowd_channels(const struct layout *layout, const struct phase *phas
         }
     if (simulated)
         crowd_mark_unsimulated(layout, simulated, crowd);
+    return true;
+}
 
+static bool crowd_channels(const struct layout *layout, const struct phase *phase, const bool *simulated,
+                           struct crowded_phase *into, GError **error)
+{
+    if (!crowd_listed_edges(layout, phase, simulated, error))
+        return false;
     g_autoptr(GHashTable) shapes = g_hash_table_new(NULL, NULL);
     for (int c = 0; c < (int)phase->channels->len; c++) {
         struct crowded_channel channel = {phase_channel(phase, c), c,
@@ -209,7 +215,8 @@ struct crowding *crowding_new(const struct layout *layout, struct schedule *sche
         const struct phase *phase = schedule_phase(schedule, p);
         struct crowded_phase *into = &crowding->phases[p];
         bool routed = phase->pairing.count ? crowd_exchange(layout, phase, simulated, into, &crowding->sampled, error)
-                                           : crowd_channels(layout, phase, simulated, into, error);
+                      : phase_is_exchange(phase) ? crowd_listed_exchange(layout, phase, simulated, into, error)
+                                                 : crowd_channels(layout, phase, simulated, into, error);
         tally_empty(workspace_tally(layout->workspace, CROWD));
         if (!routed)
             return NULL;

@@ -54,6 +54,9 @@ static inline struct crowded_channel *crowded_channel_at(const struct crowded_ph
 /* The workspace's tallies: of all the edges of a phase, and from OWN on of each bundle. */
 enum { CROWD, OWN };
 
+/* Adds the routes of a phase's listed edges to the tally CROWD, and marks it. False if one has none. */
+bool crowd_listed_edges(const struct layout *layout, const struct phase *phase, const bool *simulated, GError **error);
+
 /* Routes the edge into the workspace's path, and finds its class among all that `crowd` holds. */
 struct edge_class edge_classify(const struct layout *layout, const struct edge *edge, const struct tally *crowd);
 
@@ -69,5 +72,7 @@ void crowded_channel_take_bundle(const struct layout *layout, struct crowded_cha
 void crowd_mark_unsimulated(const struct layout *layout, const bool *simulated, struct tally *crowd);
 void crowd_drop_marked(const struct tally *crowd, struct path *path);
 
+bool crowd_listed_exchange(const struct layout *layout, const struct phase *phase, const bool *simulated,
+                           struct crowded_phase *into, GError **error);
 bool crowd_exchange(const struct layout *layout, const struct phase *phase, const bool *simulated,
                     struct crowded_phase *into, bool *sampled, GError **error);

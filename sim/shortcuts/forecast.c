@@ -43,7 +43,8 @@ static double closed_form(const struct forecast *forecast, enum sharing_bound bo
         if (bound == IDLE_RATES && isinf(most_chunks))
             longest = fmax(longest,
                            phase->work * invocation->collective.size * protocol_inflation(invocation->method.protocol));
-        seconds += invocation_posting(invocation, schedule_phase(invocation->schedule, p)) + longest;
+        const struct phase *planned = schedule_phase(invocation->schedule, p);
+        seconds += fmax(invocation_posting(invocation, planned) + longest, invocation_receiving(invocation, planned));
     }
     return seconds;
 }
@@ -76,6 +77,7 @@ static void clear_forecast(void *data)
     struct forecast *forecast = data;
     g_clear_pointer(&forecast->graph, transfer_graph_release);
     crowding_release(forecast->crowding);
+    g_clear_pointer(&forecast->merged, forecast_release);
     g_free(forecast->times);
     g_free(forecast->leads);
 }
@@ -164,10 +166,12 @@ static void rehearse_part(struct forecast *forecast)
 static bool phases_stay_in_step(const struct forecast *forecast)
 {
     const struct invocation *invocation = &forecast->invocation;
-    for (int p = 0; p < (int)invocation->schedule->phases->len; p++)
-        if (schedule_phase(invocation->schedule, p)->pairing.count != invocation->layout->size ||
-            forecast->crowding->phases[p].channels->len != 1)
+    for (int p = 0; p < (int)invocation->schedule->phases->len; p++) {
+        const struct phase *phase = schedule_phase(invocation->schedule, p);
+        bool all_take_part = phase->is_even || phase->pairing.count == invocation->layout->size;
+        if (!all_take_part || forecast->crowding->phases[p].channels->len != 1)
             return false;
+    }
     return true;
 }
 
@@ -178,6 +182,8 @@ static bool closed_form_holds(const struct forecast *forecast)
 {
     if (forecast->invocation.schedule->phases->len != 1)
         return phases_stay_in_step(forecast);
+    if (schedule_is_listed(forecast->invocation.schedule))
+        return schedule_phase(forecast->invocation.schedule, 0)->is_even;
     enum channel_kind kind = crowded_channel_at(forecast->crowding->phases, 0)->channel->kind;
     return kind == EXCHANGE || (forecast->most <= (1 + AGREEMENT) * forecast->least &&
                                 (kind == RING || forecast->most <= (1 + AGREEMENT) * busy_time(forecast)));
@@ -194,7 +200,10 @@ void forecast_settle(struct forecast *forecast)
     if (forecast->transfers == 0 || (forecast->transfers > ALWAYS_REHEARSED && closed_form_holds(forecast)))
         return;
     bool has_phases = forecast->invocation.schedule->phases->len > 1;
-    if (forecast->transfers <= (has_phases ? MOST_REHEARSED_ON_ALL_RAILS : ALWAYS_REHEARSED))
+    /* The members of listed steps can run so far ahead of each other that the sum of the phases bounds nothing from
+     * below. Their number has its own limit. */
+    if (schedule_is_listed(forecast->invocation.schedule) ||
+        forecast->transfers <= (has_phases ? MOST_REHEARSED_ON_ALL_RAILS : ALWAYS_REHEARSED))
         forecast->seconds = rehearse(forecast, &(struct rehearsal){1, INFINITY}, &forecast->leads);
     else if (!has_phases)
         rehearse_part(forecast);
@@ -206,7 +215,7 @@ void forecast_settle(struct forecast *forecast)
  * stand in the channels and little on the number of chunks, so a few of those will do. */
 static double find_overlap(const struct forecast *forecast)
 {
-    double edges = count_edges(forecast);
+    double edges = schedule_is_listed(forecast->invocation.schedule) ? forecast->transfers : count_edges(forecast);
     if (edges * REHEARSED_ROUNDS > MOST_REHEARSED_EDGES)
         return 0;
     struct rehearsal rehearsal = {1, fmax(FEWEST_CHUNKS, floor(MOST_REHEARSED / edges / REHEARSED_ROUNDS))};
@@ -227,7 +236,10 @@ double forecast_total(struct forecast *forecast, int rounds)
 double forecast_rough_total(const struct forecast *forecast, int rounds)
 {
     const struct invocation *invocation = &forecast->invocation;
-    bool overlaps = collective_is_rooted(&invocation->collective) && invocation->schedule->phases->len == 1;
+    if (forecast->settled && invocation->method.algorithm->is_own)
+        return rounds * forecast->seconds;
+    bool overlaps = collective_is_rooted(&invocation->collective) && invocation->schedule->phases->len == 1 &&
+                    !schedule_is_listed(forecast->invocation.schedule);
     double period = overlaps ? invocation_startup(invocation) + busy_time(forecast) : forecast->most;
     return forecast->most + (rounds - 1) * period;
 }

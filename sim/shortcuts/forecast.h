@@ -19,6 +19,7 @@ struct forecast {
 
     double overlap;               /* of repeats; NAN until forecast_total needs it */
     struct transfer_graph *graph; /* NULL until forecast_graph is called */
+    struct forecast *merged;      /* NULL until forecast_merged is called */
 };
 
 /* A counted reference, which holds the crowding. */
@@ -31,10 +32,10 @@ double forecast_least(const struct forecast *forecast);
 /* Finds the time between the bounds. Where they agree that costs nothing; elsewhere the collective is rehearsed. */
 void forecast_settle(struct forecast *forecast);
 
-/* For so many in a row, of a settled forecast. Only those of a broadcast or a reduce can overlap. */
+/* For so many in a row, of a settled forecast. Only those that have a root can overlap. */
 double forecast_total(struct forecast *forecast, int rounds);
 
-/* The same from the closed forms alone, of any forecast. */
+/* The same from the closed forms alone, of any forecast. A user's algorithm takes its settled time. */
 double forecast_rough_total(const struct forecast *forecast, int rounds);
 
 /* The same collective for the long way. It belongs to the forecast. */

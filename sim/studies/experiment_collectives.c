@@ -98,7 +98,7 @@ static bool describe_call(struct harness *harness, const struct measurement *row
                       .gpus_per_process = row->collective.gpus_per_process};
 
     /* NCCL_ALGO and NCCL_PROTO say nothing to the operations that are made of sends and receives. */
-    if (row->collective.op == ALL_TO_ALL || row->collective.op == SEND_RECEIVE)
+    if (op_is_of_sends(row->collective.op))
         return true;
     const struct layout *layout = group_layout(harness->world, call, error);
     return layout && (!row->collective.algorithm || allow_algorithms(layout, row, &call->collective, error)) &&

@@ -11,16 +11,41 @@ double invocation_startup(const struct invocation *invocation)
     return invocation->layout->size > 1 ? library_startup(invocation->layout->library, &invocation->method) : 0;
 }
 
+static const struct nic *nic_of(const struct layout *layout)
+{
+    return layout->nic ? layout->nic : endpoint_nic(layout->cluster, layout->members[0]);
+}
+
 double layout_posting(const struct layout *layout, enum protocol protocol, int peers, int remote_peers)
 {
-    const struct nic *nic = layout->nic ? layout->nic : endpoint_nic(layout->cluster, layout->members[0]);
-    return library_posting(layout->library, nic, protocol, peers - remote_peers, remote_peers);
+    return library_posting(layout->library, nic_of(layout), protocol, peers - remote_peers, remote_peers);
+}
+
+/* As layout_posting, for a member that need not receive as many messages as it sends. NCCL's channels serve the
+ * peers inside a host at once, but one proxy thread posts to all the others. */
+static double listed_posting(const struct invocation *invocation, const struct phase *phase, struct peers peers)
+{
+    const struct layout *layout = invocation->layout;
+    const struct nic *nic = layout->library->style == STYLE_MESSAGES ? nic_of(layout) : NULL;
+    double messaging =
+        nic ? MAX(0, peers.sends - 1) * nic->send_overhead + MAX(0, peers.receives - 1) * nic->receive_overhead : 0;
+    if (phase_channel(phase, 0)->role != ON_PEERS)
+        return messaging + MAX(0, peers.remote - 1) * layout->library->network_peer_cost;
+    return messaging + library_posting(layout->library, NULL, method_starts_in(&invocation->method),
+                                       MAX(peers.sends, peers.receives) - peers.remote, peers.remote);
+}
+
+double invocation_receiving(const struct invocation *invocation, const struct phase *phase)
+{
+    return phase_is_listed_exchange(phase) ? listed_posting(invocation, phase, phase->most) : 0;
 }
 
 double invocation_posting(const struct invocation *invocation, const struct phase *phase)
 {
     const struct layout *layout = invocation->layout;
     int peers = phase->pairing.rounds;
+    if (phase_is_listed_exchange(phase))
+        return listed_posting(invocation, phase, phase->most_of_senders);
     if (phase->pairing.role != ON_PEERS)
         return 0;
     return layout_posting(layout, method_starts_in(&invocation->method), peers,
@@ -112,32 +137,39 @@ static void add_channel(struct graph_phase *into, const struct channel *channel,
 }
 
 /* A member sends to so many peers at once inside its host, and to as many beyond. Each that ends lets the next go. */
-static void limit_peers(const struct layout *layout, struct graph_phase *into, const struct pairing *pairing)
+static void limit_peers(const struct layout *layout, struct graph_phase *phase, int most_sends)
 {
-    int in_flight = (int)fmin(layout->library->peers_in_flight, pairing->rounds);
-    g_autofree int *order = g_new0(int, pairing->rounds);
-    for (int i = 0; i < 2 * pairing->count && in_flight < pairing->rounds; i++) {
-        int count = 0;
-        for (int index = i / 2; index < into->arc_count; index += pairing->count) {
-            const struct edge *edge = &into->arcs[index].edge;
-            if ((layout->host_of[edge->from] == layout->host_of[edge->to]) == i % 2)
-                order[count++] = index;
+    int in_flight = (int)fmin(layout->library->peers_in_flight, most_sends);
+    g_autofree int *order = g_new0(int, most_sends);
+    for (int i = 0; i < 2 * layout->size && in_flight < most_sends; i++) {
+        int member = i / 2, count = 0;
+        for (int at = phase->first_stake[member]; at < phase->first_stake[member + 1]; at++) {
+            struct stake stake = phase->stakes[at];
+            bool local = layout->host_of[member] == layout->host_of[phase->arcs[stake.arc].edge.to];
+            if (!stake.receives && local == i % 2)
+                order[count++] = stake.arc;
         }
         for (int k = in_flight; k < count; k++) {
-            into->arcs[order[k - in_flight]].next_peer = order[k];
-            into->arcs[order[k]].waits_for_place = true;
+            phase->arcs[order[k - in_flight]].next_peer = order[k];
+            phase->arcs[order[k]].waits_for_place = true;
         }
     }
 }
 
-static void add_exchange(const struct layout *layout, struct graph_phase *into, const struct pairing *pairing)
+static void add_send(struct graph_phase *into, struct edge edge, const struct chunking *chunking)
 {
-    for (int round = 0; round < pairing->rounds; round++)
-        for (int i = 0; i < pairing->count; i++) {
-            struct arc *arc = add_arc(into, pairing_edge(layout, pairing, i, round), into->chunkings);
-            arc->edge.source = arc->edge.target = NO_JUNCTION;
-        }
-    limit_peers(layout, into, pairing);
+    edge.source = edge.target = NO_JUNCTION;
+    add_arc(into, edge, chunking);
+}
+
+static void add_exchange(const struct layout *layout, const struct phase *phase, struct graph_phase *into)
+{
+    for (int round = 0; round < phase->pairing.rounds; round++)
+        for (int i = 0; i < phase->pairing.count; i++)
+            add_send(into, pairing_edge(layout, &phase->pairing, i, round), into->chunkings);
+    for (int c = 0; c < (int)phase->channels->len; c++)
+        for (int e = 0; e < (int)phase_channel(phase, c)->edges->len; e++)
+            add_send(into, *channel_edge(phase_channel(phase, c), e), &into->chunkings[c]);
 }
 
 /* A counting sort: the first pass counts each member's stakes, and the second files them. */
@@ -172,6 +204,15 @@ static void count_peers(const struct layout *layout, const struct pairing *pairi
         phase->remote_peers[arc->edge.from] += layout->host_of[arc->edge.from] != layout->host_of[arc->edge.to];
 }
 
+static double *find_postings(const struct invocation *invocation, const struct phase *phase)
+{
+    g_autofree struct peers *peers = phase_peers(phase, invocation->layout);
+    double *postings = g_new(double, invocation->layout->size);
+    for (int member = 0; member < invocation->layout->size; member++)
+        postings[member] = listed_posting(invocation, phase, peers[member]);
+    return postings;
+}
+
 static void build_phase(const struct invocation *invocation, const struct phase *phase, struct graph_phase *into)
 {
     int channels = (int)phase->channels->len;
@@ -185,13 +226,18 @@ static void build_phase(const struct invocation *invocation, const struct phase 
                                  .chunkings = g_new(struct chunking, phase->channels->len)};
     for (int c = 0; c < channels; c++) {
         into->chunkings[c] = invocation_chunking(invocation, phase_channel(phase, c));
-        add_channel(into, phase_channel(phase, c), &into->chunkings[c]);
+        if (!phase_is_exchange(phase))
+            add_channel(into, phase_channel(phase, c), &into->chunkings[c]);
     }
-    if (phase->pairing.count > 0)
-        add_exchange(invocation->layout, into, &phase->pairing);
+    if (phase_is_exchange(phase))
+        add_exchange(invocation->layout, phase, into);
     if (phase->pairing.role == ON_PEERS)
         count_peers(invocation->layout, &phase->pairing, into);
+    if (invocation_receiving(invocation, phase) > 0)
+        into->postings = find_postings(invocation, phase);
     find_stakes(invocation->layout, into);
+    if (phase_is_exchange(phase))
+        limit_peers(invocation->layout, into, MAX(phase->pairing.rounds, phase->most.sends));
 }
 
 static void clear_graph(void *data)
@@ -206,6 +252,7 @@ static void clear_graph(void *data)
         g_free(phase->stakes);
         g_free(phase->first_stake);
         g_free(phase->remote_peers);
+        g_free(phase->postings);
     }
     g_free(graph->phases);
     schedule_release(graph->invocation.schedule);

@@ -17,8 +17,11 @@ double invocation_startup(const struct invocation *invocation);
 /* From a member's reaching a phase until it can send there, with so many peers in all and in other hosts. */
 double layout_posting(const struct layout *layout, enum protocol protocol, int peers, int remote_peers);
 
-/* The same for the member with most peers in other hosts. */
+/* The same for the sender with most peers in other hosts. */
 double invocation_posting(const struct invocation *invocation, const struct phase *phase);
+
+/* The least time of a phase for a member that only receives, as a gather's root does. It posts while the data comes. */
+double invocation_receiving(const struct invocation *invocation, const struct phase *phase);
 
 /* One pair of an uneven all-to-all. Its own size chooses its protocol, unless the call has done so. */
 struct chunking invocation_pair(const struct invocation *invocation, double bytes);
@@ -26,8 +29,11 @@ struct chunking invocation_pair(const struct invocation *invocation, double byte
 /* Of what member `own` sends to each of `count`. That send chooses how the member starts up. */
 double largest_to_others(const double *sizes, int count, int own);
 
+/* Listed sends may differ in size, and so in protocol. */
 static inline struct chunking invocation_chunking(const struct invocation *invocation, const struct channel *channel)
 {
+    if (channel->role == ON_PEERS && channel->edges->len > 0)
+        return invocation_pair(invocation, invocation->collective.size * channel->share);
     return channel_chunking(invocation->layout, channel, &invocation->method, invocation->collective.size);
 }
 
@@ -85,6 +91,7 @@ struct graph_phase {
     int *first_stake;           /* of each member, and one past the last */
     int peers;                  /* that each member posts to before it can send */
     int *remote_peers;          /* by member: those of them in other hosts; NULL where nothing is posted */
+    double *postings;           /* of a listed exchange, in place of those two: each member's time to post; or NULL */
 };
 
 struct transfer_graph {

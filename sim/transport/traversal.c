@@ -283,7 +283,7 @@ static double posting_of(const struct stage *stage, int member)
     const struct invocation *invocation = &stage->traversal->graph->invocation;
     double *const *sizes = stage->traversal->options.sizes;
     if (!stage->phase->remote_peers)
-        return 0;
+        return stage->phase->postings ? stage->phase->postings[member] : 0;
     enum protocol protocol = method_starts_in(&invocation->method);
     if (sizes) {
         struct chunking largest =

@@ -1,7 +1,7 @@
 #include "sim/frontends/traces/open_collectives.h"
 
 #include "sim/frontends/traces/collective_order.h"
-#include "sim/runtime/group.h"
+#include "sim/frontends/traces/rooted_sizes.h"
 
 enum { MOST_LINES = 6, MOST_RANKS_NAMED = 4 };
 
@@ -12,8 +12,8 @@ static const struct {
     [TRACED_ALL_REDUCE] = {"all_reduce", ALL_REDUCE},
     [TRACED_REDUCE] = {"reduce", REDUCE},
     [TRACED_ALL_GATHER] = {"all_gather", ALL_GATHER},
-    [TRACED_GATHER] = {"gather", ALL_TO_ALL},
-    [TRACED_SCATTER] = {"scatter", ALL_TO_ALL},
+    [TRACED_GATHER] = {"gather", GATHER_TO_ROOT},
+    [TRACED_SCATTER] = {"scatter", SCATTER_FROM_ROOT},
     [TRACED_BROADCAST] = {"broadcast", BROADCAST},
     [TRACED_ALL_TO_ALL] = {"all_to_all", ALL_TO_ALL},
     [TRACED_REDUCE_SCATTER] = {"reduce_scatter", REDUCE_SCATTER},
@@ -23,9 +23,10 @@ static const struct {
 
 struct traced_group {
     struct group *group;
-    bool is_ordered;    /* no rank can reach two of its collectives at once */
-    uint32_t opened;    /* collectives that some rank has reached */
-    uint32_t reached[]; /* by position, if it is ordered */
+    bool is_ordered;          /* no rank can reach two of its collectives at once */
+    uint32_t opened;          /* collectives that some rank has reached */
+    GHashTable *rooted_sizes; /* NULL until a gather or a scatter is reached */
+    uint32_t reached[];       /* by position, if it is ordered */
 };
 
 struct traced_instance {
@@ -65,12 +66,19 @@ static gboolean same_key(const void *left, const void *right)
     return a->pointer == b->pointer && a->number == b->number;
 }
 
+static void free_group(void *data)
+{
+    struct traced_group *traced = data;
+    g_clear_pointer(&traced->rooted_sizes, g_hash_table_unref);
+    g_free(traced);
+}
+
 struct open_collectives *open_collectives_new(const struct job *job, struct actor *actors)
 {
     struct open_collectives *collectives = g_new(struct open_collectives, 1);
     *collectives = (struct open_collectives){.job = job,
                                              .actors = actors,
-                                             .groups = g_hash_table_new_full(hash_key, same_key, g_free, g_free),
+                                             .groups = g_hash_table_new_full(hash_key, same_key, g_free, free_group),
                                              .open = g_hash_table_new_full(hash_key, same_key, g_free, g_free)};
     return collectives;
 }
@@ -135,32 +143,46 @@ static struct traced_instance *instance_of(struct open_collectives *collectives,
     return instance;
 }
 
-/* What a member sends to each in a gather, a scatter or an uneven all-to-all. The root is the group's first rank. */
-static void spread(const struct step *step, int position, int size, double *sizes)
+/* What a member sends to each in an uneven gather or all-to-all. The root is the group's first rank. */
+static void spread(const struct step *step, int size, double *sizes)
 {
     for (int peer = 0; peer < size; peer++)
         if (step->collective == TRACED_GATHER)
             sizes[peer] = peer == 0 ? step->amount : 0;
         else
-            sizes[peer] = step->collective == TRACED_SCATTER && position > 0 ? 0 : step->amount / size;
+            sizes[peer] = step->amount / size;
 }
 
-static void enter(struct open_collectives *collectives, const struct traced_instance *instance, int position)
+static const struct rooted_size *rooted_size_of(const struct open_collectives *collectives, struct traced_group *traced,
+                                                const struct step *step)
+{
+    if (!traced->rooted_sizes)
+        traced->rooted_sizes = rooted_sizes(collectives->actors, traced->group, step->group);
+    return g_hash_table_lookup(traced->rooted_sizes, GUINT_TO_POINTER(step->turn));
+}
+
+/* A gather whose sizes differ runs as an uneven all-to-all. A scatter's size is what its root puts in. */
+static void enter(struct open_collectives *collectives, struct traced_group *traced,
+                  const struct traced_instance *instance, int position)
 {
     int size = instance->group->size;
     struct actor *actor = actor_at(collectives, instance, position);
     const struct replay_options *options = &actor->trace->options;
     const struct step *own = step_at(collectives, instance, position);
     enum collective_op op = kinds[own->collective].op;
-    bool is_uneven = instance->is_uneven || (op == ALL_TO_ALL && own->collective != TRACED_ALL_TO_ALL);
+    bool is_uneven = op == GATHER_TO_ROOT ? rooted_size_of(collectives, traced, own)->differs
+                                          : op == ALL_TO_ALL && instance->is_uneven;
     g_autofree double *sizes = is_uneven ? g_new(double, size) : NULL;
-    double bytes = op == ALL_GATHER ? own->amount * size : own->amount;
-    struct call call = {{op, sizes ? 0 : bytes, 0, op == ALL_REDUCE ? options->algorithm : NULL, ANY_PROTOCOL},
-                        options->buffer,
-                        ANY_FABRIC,
-                        sizes};
+    double bytes = op == SCATTER_FROM_ROOT                    ? rooted_size_of(collectives, traced, own)->of_root
+                   : op == ALL_GATHER || op == GATHER_TO_ROOT ? own->amount * size
+                                                              : own->amount;
+    struct call call = {
+        {sizes ? ALL_TO_ALL : op, sizes ? 0 : bytes, 0, op == ALL_REDUCE ? options->algorithm : NULL, ANY_PROTOCOL},
+        options->buffer,
+        ANY_FABRIC,
+        sizes};
     if (sizes)
-        spread(own, position, size, sizes);
+        spread(own, size, sizes);
     uint32_t step = instance->steps[position];
     rank_end_waiting(actor->task->rank);
     actor_follow(actor, step, issue_collective(actor_task(actor, step), NULL, instance->group, &call));
@@ -170,7 +192,7 @@ static bool agrees(struct actor *actor, uint32_t index, struct traced_instance *
 {
     const struct step *own = &actor->program.steps[index];
     const struct step *first = step_at(actor->collectives, instance, instance->first);
-    bool may_differ = kinds[own->collective].op == ALL_TO_ALL;
+    bool may_differ = op_is_of_sends(kinds[own->collective].op);
     instance->is_uneven |= own->amount != first->amount;
     if (g_str_equal(kinds[own->collective].name, kinds[first->collective].name) && (may_differ || !instance->is_uneven))
         return true;
@@ -203,11 +225,11 @@ void start_collective(struct actor *actor, uint32_t step)
         return;
     bool by_itself = traced->is_ordered && what->collective != TRACED_ALL_TO_ALL;
     if (by_itself)
-        enter(actor->collectives, instance, position);
+        enter(actor->collectives, traced, instance, position);
     if (++instance->arrived < group->size)
         return;
     for (int each = 0; !by_itself && each < group->size && !runtime_has_failed(group->runtime); each++)
-        enter(actor->collectives, instance, each);
+        enter(actor->collectives, traced, instance, each);
     g_queue_unlink(&actor->collectives->oldest_first, &instance->link);
     g_hash_table_remove(actor->collectives->open, &(struct key){group, what->turn});
 }

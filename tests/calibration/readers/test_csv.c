@@ -8,8 +8,9 @@ static void columns_come_in_any_order_and_unknown_ones_are_ignored(void **state 
         reading("time_ms,count,bytes,op,gpu,ranks_per_node,nodes,algorithm,protocol,spread_pct\n"
                 "1.5,256,1024,AllReduce,H100,4,2,Ring,LL128,2.5\n"
                 "2,1,64KiB,all_to_all,H100,8,3,auto,,\n"
-                "0.02,,,barrier,H100,8,3\n",
-                "", 3);
+                "0.02,,,barrier,H100,8,3\n"
+                "3,,4096,Scatter,H100,8,3\n",
+                "", 4);
     assert_row(found, 0, "all_reduce", 1024, 1500);
     const struct measurement *row = row_at(found, 0);
     assert_true(row->nodes == 2 && row->ranks_per_node == 4 && row->count == 1 && row->line == 2);
@@ -19,6 +20,7 @@ static void columns_come_in_any_order_and_unknown_ones_are_ignored(void **state 
     assert_row(found, 1, "alltoall", 65536, 2000);
     assert_null(row_at(found, 1)->collective.algorithm);
     assert_row(found, 2, "barrier", 0, 20);
+    assert_row(found, 3, "scatter", 4096, 3000);
 }
 
 static void a_table_can_state_how_its_harness_ran(void **state G_GNUC_UNUSED)

@@ -37,6 +37,21 @@ static void the_columns_tell_an_unnamed_operation(void **state G_GNUC_UNUSED)
     assert_row(found, 0, "alltoall", 8e6, 100);
 }
 
+#define GATHER_ROW "8000000 500000 float none 0 100.0 80.00 60.00 0 100.0 80.00 60.00 0\n"
+
+static void gather_and_scatter_are_told_apart_only_by_name(void **state G_GNUC_UNUSED)
+{
+    assert_op("# Collective test starting: gather_perf\n" START GATHER_ROW, "gather");
+    assert_op("# Collective test starting: scatter_perf\n" START GATHER_ROW, "scatter");
+    owned(measurements) unnamed = reading(START GATHER_ROW, "", 0);
+    assert_noted(unnamed, "add op=gather or op=scatter");
+    owned(measurements) named = reading(HEADER GATHER_ROW, ":op=scatter,nodes=2", 1);
+    assert_row(named, 0, "scatter", 8e6, 100);
+    assert_int_equal(row_at(named, 0)->ranks_per_node, 2);
+    assert_refused(OPTIONS RANK(0, a, 0) RANK(1, a, 1) HEADER GATHER_ROW, ":op=gather",
+                   "not that of gather on 2 ranks");
+}
+
 static void older_and_newer_layouts_are_read(void **state G_GNUC_UNUSED)
 {
     assert_op(OPTIONS RANKS "# size count type time algbw busbw error time algbw busbw error\n"
@@ -97,8 +112,8 @@ static void rows_that_cannot_be_trusted_are_left_out(void **state G_GNUC_UNUSED)
     owned(measurements) uneven =
         reading(OPTIONS RANK(0, a, 0) RANK(1, a, 1) RANK(2, a, 2) RANK(3, b, 0) HEADER ALL_REDUCE_ROW, "", 0);
     assert_noted(uneven, "different numbers of ranks");
-    owned(measurements) gather = reading("# Collective test starting: gather_perf\n" START ALL_REDUCE_ROW, "", 0);
-    assert_noted(gather, "not simulated");
+    owned(measurements) cube = reading("# Collective test starting: hypercube_perf\n" START ALL_REDUCE_ROW, "", 0);
+    assert_noted(cube, "not simulated");
 }
 
 static void an_incomplete_list_of_ranks_is_not_taken_for_the_whole(void **state G_GNUC_UNUSED)
@@ -175,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_log_gives_the_out_of_place_time_and_where_it_ran),
         cmocka_unit_test(the_columns_tell_an_unnamed_operation),
+        cmocka_unit_test(gather_and_scatter_are_told_apart_only_by_name),
         cmocka_unit_test(older_and_newer_layouts_are_read),
         cmocka_unit_test(labels_and_messages_do_not_break_a_row),
         cmocka_unit_test(each_test_of_a_log_has_its_own_setting),

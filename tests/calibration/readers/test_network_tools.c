@@ -87,6 +87,15 @@ static void osu_rates_are_per_pair_and_per_way(void **state G_GNUC_UNUSED)
     assert_safe_to_cut(text, "");
 }
 
+static void osus_gather_and_scatter_print_one_ranks_block(void **state G_GNUC_UNUSED)
+{
+    owned(measurements) found = reading("# OSU MPI Gather Latency Test v5.8\n# Size Avg Latency(us)\n100 30.00\n"
+                                        "# OSU MPI Scatter Latency Test v5.8\n# Size Avg Latency(us)\n200 40.00\n",
+                                        ":nodes=4,ranks_per_node=8", 2);
+    assert_row(found, 0, "gather", 3200, 30);
+    assert_row(found, 1, "scatter", 6400, 40);
+}
+
 static void the_ranks_of_an_osu_job_are_those_of_its_collectives(void **state G_GNUC_UNUSED)
 {
     owned(measurements) found = reading("# OSU MPI-CUDA Latency Test v5.8\n# Send Buffer on DEVICE (D) and Receive "
@@ -175,6 +184,7 @@ int main(void)
         cmocka_unit_test(a_bare_perftest_table_needs_its_verb),
         cmocka_unit_test(a_loopback_is_noticed),
         cmocka_unit_test(osu_rates_are_per_pair_and_per_way),
+        cmocka_unit_test(osus_gather_and_scatter_print_one_ranks_block),
         cmocka_unit_test(the_ranks_of_an_osu_job_are_those_of_its_collectives),
         cmocka_unit_test(the_tables_of_each_way_repeat_the_one_of_both),
         cmocka_unit_test(perftest_buffers_lie_where_their_type_says),

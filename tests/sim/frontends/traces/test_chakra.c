@@ -272,6 +272,16 @@ static void an_all_to_all_may_be_uneven(void **state G_GNUC_UNUSED)
     assert_close(replay_time("trace=job"), 3 * GB_TIME, CLOSE);
 }
 
+static void gathers_and_scatters_may_differ_in_size(void **state G_GNUC_UNUSED)
+{
+    write_ranks(0, 2, "collective comm_type=3 comm_size=1e9");
+    write_ranks(3, 3, "collective comm_type=3 comm_size=4e9");
+    assert_close(replay_time("trace=job"), 6 * GB_TIME, CLOSE);
+    write_ranks(0, 0, "id=1 compute us=1; id=2 needs=1 collective comm_type=4 comm_size=4e9");
+    write_ranks(1, 3, "collective comm_type=4 comm_size=1e9");
+    assert_close(replay_time("trace=job"), 3 * GB_TIME, CLOSE);
+}
+
 #define METADATA(ranks) "id=9 metadata inputs=['[{\"pg_name\":\"tp\",\"ranks\":" ranks "}]']"
 
 static void groups_come_from_metadata_a_file_or_a_grid(void **state G_GNUC_UNUSED)
@@ -384,6 +394,7 @@ int main(void)
         in_scratch(a_send_does_not_wait_for_its_receive),
         in_scratch(a_send_without_a_peer_is_taken_as_recorded),
         in_scratch(an_all_to_all_may_be_uneven),
+        in_scratch(gathers_and_scatters_may_differ_in_size),
         in_scratch(groups_come_from_metadata_a_file_or_a_grid),
         in_scratch(groups_that_are_unclear_are_refused),
         in_scratch(ranks_that_disagree_are_named),
