@@ -1,4 +1,5 @@
 local MANY_RANKS = 16384
+local HAS_ROOT = { broadcast = true, reduce = true, gather = true, scatter = true }
 
 -- The bytes that each rank's link carries for each byte of `size`, as nccl-tests defines bus bandwidth.
 local function bus_factor(op, ranks)
@@ -11,10 +12,12 @@ return scenario {
   params = {
     op = { "all_reduce", "the operation", choices = {
       "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall", "all_to_all", "sendrecv",
-      "barrier",
+      "barrier", "gather", "scatter",
     } },
-    size = { "1GiB", "as in nccl-tests: the whole gathered buffer, or all that a rank sends in an all-to-all" },
-    algorithm = { "auto", "one of those in `rackcast list`; auto chooses as NCCL would" },
+    size = { "1GiB", "as in nccl-tests: all ranks' blocks together, or all that a rank sends in an all-to-all" },
+    algorithm = { "auto", "one of these or your own, in a Lua file; auto chooses as NCCL would", type = "file",
+      choices = algorithms.names() },
+    root = { nil, "of a broadcast, reduce, gather or scatter; rank 0 unless given", type = "count" },
     protocol = { "auto", "NCCL's", choices = { "auto", "ll", "ll128", "simple" } },
     buffer = { "gpu", "where the bytes lie; MPI runs those in host memory", choices = { "gpu", "host" } },
     via = { nil, "a fabric's name" },
@@ -24,7 +27,13 @@ return scenario {
   setup = function(p, cluster)
     local op = p.op == "alltoall" and "all_to_all" or p.op
     if p.skew > 0 and op ~= "all_to_all" then error("skew applies only to op=alltoall", 0) end
-    local options = { algorithm = p.algorithm, protocol = p.protocol, buffer = p.buffer, via = p.via }
+    if (p.root or 0) > 0 and not HAS_ROOT[op] then
+      error("root applies only to broadcast, reduce, gather and scatter", 0)
+    end
+    if (p.root or 0) >= cluster.ranks then
+      error(("root is %d; the last rank is %d"):format(p.root, cluster.ranks - 1), 0)
+    end
+    local options = { algorithm = p.algorithm, root = p.root, protocol = p.protocol, buffer = p.buffer, via = p.via }
     return { op = op, options = options, ranks = cluster.ranks }
   end,
 

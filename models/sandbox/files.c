@@ -43,6 +43,14 @@ bool files_at_fault(const struct sandbox *sandbox, const char *message)
     return found;
 }
 
+bool files_push_text(lua_State *state, const char *path)
+{
+    lua_rawgetp(state, LUA_REGISTRYINDEX, &granted);
+    bool found = lua_getfield(state, -1, path) != LUA_TNIL;
+    lua_remove(state, -2);
+    return found;
+}
+
 static int read_text(lua_State *state)
 {
     const char *path = luaL_checkstring(state, 1);

@@ -97,8 +97,34 @@
 ---@field disk integer?
 ---@field via string?
 
+---What an algorithm of your own is given. Positions, nodes and places count from 0.
+---@class Schedule
+---@field op string
+---@field size integer of the group
+---@field root integer a position
+---@field nodes integer[][] the positions on each node
+---@field domains integer[][] the positions in each NVLink domain
+---@field node_of fun(self: Schedule, position: integer): integer among the group's nodes
+---@field place_of fun(self: Schedule, position: integer): integer among the group's members on its node
+---@field step fun(self: Schedule) begins the next step
+---@field send fun(self: Schedule, from: integer, to: integer, share: number?) only a barrier's has no share
+
+---@alias LayOut fun(schedule: Schedule)
+
+---@class Algorithm
+---@field name string? for reports
+---@field all_reduce LayOut?
+---@field all_gather LayOut?
+---@field reduce_scatter LayOut?
+---@field broadcast LayOut?
+---@field reduce LayOut?
+---@field gather LayOut?
+---@field scatter LayOut?
+---@field all_to_all LayOut?
+---@field barrier LayOut?
+
 ---@class CollectiveOptions
----@field algorithm string?
+---@field algorithm (string|Algorithm|LayOut)? a built-in one's name, a path that the user gave, or one of your own
 ---@field protocol ("auto"|"ll"|"ll128"|"simple")?
 ---@field root integer? a position
 ---@field buffer Memory?
@@ -132,6 +158,8 @@
 ---@field reduce_scatter QueuedCollective
 ---@field broadcast QueuedCollective
 ---@field reduce QueuedCollective
+---@field gather QueuedCollective
+---@field scatter QueuedCollective
 ---@field sendrecv QueuedCollective
 ---@field all_to_all fun(self: Stream, group: Group, size: Quantity|Quantity[], options: CollectiveOptions?): Request
 ---@field barrier fun(self: Stream, group: Group, options: CollectiveOptions?): Request
@@ -196,6 +224,8 @@
 ---@field reduce_scatter Collective
 ---@field broadcast Collective
 ---@field reduce Collective
+---@field gather Collective
+---@field scatter Collective
 ---@field sendrecv Collective
 ---@field all_to_all fun(self: Group, size: Quantity|Quantity[], options: CollectiveOptions?)
 ---@field barrier fun(self: Group, options: CollectiveOptions?)
@@ -204,6 +234,8 @@
 ---@field ireduce_scatter StartedCollective
 ---@field ibroadcast StartedCollective
 ---@field ireduce StartedCollective
+---@field igather StartedCollective
+---@field iscatter StartedCollective
 ---@field isendrecv StartedCollective
 ---@field iall_to_all fun(self: Group, size: Quantity|Quantity[], options: CollectiveOptions?): Request
 ---@field ibarrier fun(self: Group, options: CollectiveOptions?): Request
@@ -291,8 +323,14 @@
 ---@field text fun(path: string): string without a byte-order mark, and with "\n" for line ends
 ---@field json fun(path: string, null: any?): any whole numbers are integers; `null` stands for JSON's, nil unless given
 
+---@class Algorithms
+---@field names fun(): string[] "auto" and the built-in ones, as the choices of a parameter
+
 ---@type fun(definition: Scenario): Scenario
 scenario = nil
+
+---@type Algorithms
+algorithms = nil
 
 ---@type Units
 units = nil

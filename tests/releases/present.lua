@@ -11,7 +11,13 @@ return scenario {
   platform = "ideal",
   params = { fields = { "", "apart by blanks", type = "text" } },
   setup = function(p, cluster)
-    print_present(p.fields, { Cluster = cluster, Units = units, Files = files, Sequence = cluster:sequence {} })
+    print_present(p.fields, {
+      Cluster = cluster, Units = units, Files = files, Sequence = cluster:sequence {}, Algorithms = algorithms,
+    })
+    cluster.world:estimate("broadcast", 8, { algorithm = function(schedule)
+      print_present(p.fields, { Schedule = schedule })
+      for position = 1, schedule.size - 1 do schedule:send(0, position, 1) end
+    end })
   end,
   run = function(rank, p)
     if rank.id > 0 then return end

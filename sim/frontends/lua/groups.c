@@ -1,4 +1,5 @@
 /* Groups of ranks, and the collectives on them. */
+#include "sim/frontends/lua/algorithms.h"
 #include "sim/frontends/lua/arguments.h"
 #include "sim/shortcuts/forecast.h"
 
@@ -139,14 +140,14 @@ static int node_group(lua_State *state)
 }
 
 struct call_options {
-    const char *algorithm, *protocol;
+    const char *protocol;
     int root, buffer, via, count;
 };
 
 static void read_call_options(lua_State *state, int index, const struct group *group, struct call *call)
 {
     static const struct option options[] = {
-        OPTION(struct call_options, algorithm, OPTION_TEXT),
+        {"algorithm", .type = OPTION_OTHER},
         OPTION(struct call_options, protocol, OPTION_TEXT),
         OPTION(struct call_options, root, OPTION_WHOLE),
         OPTION(struct call_options, buffer, OPTION_CHOICE, .choices = memory_names),
@@ -161,8 +162,6 @@ static void read_call_options(lua_State *state, int index, const struct group *g
         raise_message(state, "count must be 1 or more");
     if (given.root >= group->size)
         raise_message(state, "root is %d; it is a position in the group, from 0 to %d", given.root, group->size - 1);
-    if (given.algorithm && !algorithm_find(given.algorithm, &call->collective.algorithm, &error))
-        raise_error(state, error);
     if (given.protocol && !g_str_equal(given.protocol, "auto") &&
         (call->collective.protocol = choose("protocol", given.protocol, protocol_names, &error)) < 0)
         raise_error(state, error);
@@ -170,6 +169,12 @@ static void read_call_options(lua_State *state, int index, const struct group *g
     call->repeats = given.count - 1;
     call->memory = given.buffer;
     call->fabric = given.via;
+    if (!lua_istable(state, index))
+        return;
+    lua_pushliteral(state, "algorithm");
+    lua_rawget(state, index);
+    check_algorithm(state, lua_gettop(state), group, &call->collective);
+    lua_pop(state, 1);
 }
 
 static const double *check_sizes(lua_State *state, int index, const struct group *group)
@@ -201,6 +206,9 @@ static int collective(lua_State *state)
         call.sizes = check_sizes(state, next, group);
     else if (call.collective.op != BARRIER)
         call.collective.size = check_quantity(state, next, BYTES, "the size");
+    if (call.sizes && call.collective.algorithm && call.collective.algorithm->is_own)
+        raise_message(state,
+                      "an algorithm of your own sends shares of one size, so it cannot run an uneven all_to_all");
 
     /* Planning a large collective takes a while, and is not the script's doing. */
     struct watchdog *watchdog = &script_of(state)->sandbox.watchdog;
@@ -261,6 +269,7 @@ void open_groups(lua_State *state)
                                        {0}};
     lua_newtable(state);
     lua_setfield(state, LUA_REGISTRYINDEX, KNOWN_GROUPS);
+    open_algorithms(state);
     class_add(state, GROUP, methods);
     add_collectives(state, GROUP, "", BLOCKING);
     add_collectives(state, GROUP, "i", IMMEDIATE);

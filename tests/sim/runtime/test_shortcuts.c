@@ -46,7 +46,7 @@ static void every_algorithm_agrees_with_its_messages(void **state)
     for (const struct algorithm *const *algorithm = algorithms; *algorithm; algorithm++) {
         int ran = 0;
         for (size_t c = 0; c < G_N_ELEMENTS(clusters); c++)
-            for (int op = 0; op < BARRIER; op++)
+            for (int op = 0; op < COLLECTIVE_OP_COUNT; op++)
                 for (size_t s = 0; s < G_N_ELEMENTS(sizes); s++) {
                     g_autofree char *words = g_strdup_printf("%s algorithm=%s op=%s size=%s", clusters[c],
                                                              (*algorithm)->name, collective_op_names[op], sizes[s]);
