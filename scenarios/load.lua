@@ -34,7 +34,7 @@ end
 return scenario {
   summary = "latency and accepted load of a network, at a given offered load",
   platform = "ideal",
-  suggest = { backend = "packets" },
+  suggest = { backend = "packets", ejection = "one-link" },
   params = {
     pattern = { "uniform", "who sends to whom", choices = patterns.names },
     load = { 0.3, "that each node offers, as a share of a link's rate", type = "fraction", min = 1e-4, max = 1 },

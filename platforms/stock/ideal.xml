@@ -7,6 +7,7 @@
   <param name="port_buffer" help="for each virtual channel of a port; unless given, enough for the full rate"/>
   <param name="virtual_channels" help="of a port; unless given, as many as keep the routes free of deadlock"/>
   <param name="congestion_control" choices="none dcqcn nscc" help="none unless given"/>
+  <param name="ejection" default="all-links" choices="all-links one-link" help="how much a node takes in at once"/>
   <exact/>
 
   <parts origin="datasheet" source="by definition">
@@ -20,6 +21,10 @@
          host_link="ideal-host-link"/>
     <nic name="ideal-nic" gpudirect="yes" host_link="ideal-wire"/>
   </parts>
+
+  <when param="ejection" is="one-link">
+    <set part="ideal-nic" receive_rate="$bandwidth" origin="datasheet" source="by definition"/>
+  </when>
 
   <node name="node">
     <cpu part="ideal-cpu">

@@ -4,7 +4,7 @@
 
 #include "models/collectives/own_algorithm.h"
 #include "sim/frontends/lua/arguments.h"
-#include "sim/frontends/lua/files.h"
+#include "models/sandbox/files.h"
 #include "sim/frontends/lua/schedule_calls.h"
 
 /* Tables in the registry. A use is a group, an operation and a root. */
@@ -25,7 +25,7 @@ G_GNUC_PRINTF(3, 4) _Noreturn static void raise_at(lua_State *state, struct site
     va_start(arguments, format);
     g_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    script_of(state)->failure = ERROR_BAD_INPUT;
+    script_of(state)->sandbox.failure = ERROR_BAD_INPUT;
     lua_pushfstring(state, "%s: %s", push_origin(state, origin), message);
     lua_error(state);
     g_assert_not_reached();
@@ -61,7 +61,7 @@ static struct site origin_of_call(lua_State *state)
 {
     lua_Debug caller;
     bool known = lua_getstack(state, 1, &caller) && lua_getinfo(state, "Sl", &caller) && caller.currentline > 0;
-    return known ? (struct site){caller.source + 1, caller.currentline} : (struct site){script_of(state)->path};
+    return known ? (struct site){caller.source + 1, caller.currentline} : (struct site){script_of(state)->sandbox.path};
 }
 
 /* Definitions */
@@ -174,7 +174,7 @@ static const char *push_digest(lua_State *state, const struct steps *steps)
 static void check_sends(lua_State *state, const struct written_schedule *schedule, struct site function)
 {
     GError *error = NULL;
-    struct watchdog *watchdog = &script_of(state)->watchdog;
+    struct watchdog *watchdog = &script_of(state)->sandbox.watchdog;
     watchdog->running = NULL;
     steps_check(schedule->steps, schedule->op, schedule->root, schedule->partitions, PARTITION_COUNT, &error);
     watchdog->running = state;
@@ -201,7 +201,7 @@ static void push_by_sends(lua_State *state, int index, const char *use, const ch
     }
     check_sends(state, schedule, function);
     /* The sends stay to the end of the run, so they count towards the script's limit. */
-    script_of(state)->memory += schedule->steps->sends->len * sizeof(struct send);
+    script_of(state)->sandbox.memory += schedule->steps->sends->len * sizeof(struct send);
     struct own_algorithm *own = lua_newuserdatauv(state, sizeof *own, 1);
     *own = own_algorithm_of(name, schedule->op, schedule->steps);
     lua_pushvalue(state, index);
