@@ -132,7 +132,7 @@ static void walk(const struct fabric *fabric, const struct stretch *along, int p
     const struct grid *grid = fabric->state;
     int here = place / along->stride % along->side, origin = place - here * along->stride;
     for (int i = 0; i < abs(steps); i++) {
-        int next = steps > 0 ? (here + 1) % along->side : (here + along->side - 1) % along->side;
+        int next = steps > 0 ? (here + 1 < along->side ? here + 1 : 0) : (here > 0 ? here : along->side) - 1;
         int port = port_at(fabric, origin + (steps > 0 ? here : next) * along->stride, along->rail);
         int cable = grid->cable[port * fabric->dims.count + along->dimension];
         path_add(path, fabric->first_link + 2 * cable + (steps < 0), weight);

@@ -198,14 +198,24 @@
 ---@field read fun(self: Rank, size: Quantity, options: DiskOptions?)
 ---@field iwrite fun(self: Rank, size: Quantity, options: DiskOptions?): Request
 ---@field iread fun(self: Rank, size: Quantity, options: DiskOptions?): Request
----@field source fun(self: Rank, size: Quantity, metric: string, start: Quantity, stop: Quantity): Source
+---@field source fun(self: Rank, options: SourceOptions): Source open-loop traffic
 ---@field random fun(self: Rank, name: string): Random
 ---@field sample fun(self: Rank, name: string, value: number, type: Dimension?, weight: number?) of a distribution
 ---@field count fun(self: Rank, name: string, amount: number?, type: Dimension?) adds to a sum over all ranks
 
----@class Source puts from host memory that are timed one way
----@field put fun(self: Source, peer: integer, made: Quantity, leaves: Quantity) returns when the message has left
----@field arrivals fun(self: Source): integer between the source's start and end
+---@class SourceOptions
+---@field size Quantity?
+---@field interval Quantity between two messages, in the mean
+---@field spacing Quantity? the least time between two as they enter the network
+---@field in_hand integer? messages that may be waiting to leave at once
+---@field to integer? a rank
+---@field share Quantity? of the messages that go there; the rest go to any rank
+---@field metric string? the distribution that gets their latencies
+---@field start Quantity? of the measurement
+---@field stop Quantity
+
+---@class Source
+---@field arrivals fun(self: Source): integer between its start and its stop
 
 ---@class Group
 ---@field size integer

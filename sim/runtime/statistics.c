@@ -3,7 +3,7 @@
 /* Samples are counted in bins a thousandth apart, so that memory does not grow with their number. Each bin keeps its
  * sum, so a percentile is exact wherever a bin holds one value. */
 #define BINS_PER_E 1000.0
-enum { POSITIVE_BINS = 1 << 20 };
+enum { POSITIVE_BINS = 1 << 20, BINS_A_PAGE = 256 };
 
 struct bin {
     double weight, sum;
@@ -14,7 +14,7 @@ struct series {
     enum metric_kind kind;
     enum dimension dimension;
     double weight, sum, least, most;
-    GTree *bins;
+    GTree *bins; /* in pages, by the number of their first */
 };
 
 struct phase_record {
@@ -99,9 +99,11 @@ static int by_bin(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 static void add_sample(struct series *series, double value, double weight)
 {
     int index = value == 0 ? 0 : (int)copysign(POSITIVE_BINS + floor(BINS_PER_E * log(fabs(value))), value);
-    struct bin *bin = g_tree_lookup(series->bins, GINT_TO_POINTER(index));
-    if (!bin)
-        g_tree_insert(series->bins, GINT_TO_POINTER(index), bin = g_new0(struct bin, 1));
+    int place = index & (BINS_A_PAGE - 1);
+    struct bin *page = g_tree_lookup(series->bins, GINT_TO_POINTER(index - place));
+    if (!page)
+        g_tree_insert(series->bins, GINT_TO_POINTER(index - place), page = g_new0(struct bin, BINS_A_PAGE));
+    struct bin *bin = &page[place];
     bin->weight += weight;
     bin->sum += weight * value;
     series->least = fmin(series->least, value);
@@ -143,10 +145,12 @@ static double percentile(const struct series *series, double share)
 {
     double below = 0;
     for (GTreeNode *node = g_tree_node_first(series->bins); node; node = g_tree_node_next(node)) {
-        const struct bin *bin = g_tree_node_value(node);
-        below += bin->weight;
-        if (below >= share * series->weight * (1 - 1e-12))
-            return bin->sum / bin->weight;
+        const struct bin *page = g_tree_node_value(node);
+        for (const struct bin *bin = page; bin < page + BINS_A_PAGE; bin++) {
+            below += bin->weight;
+            if (below >= share * series->weight * (1 - 1e-12))
+                return bin->sum / bin->weight;
+        }
     }
     return series->most;
 }
@@ -168,16 +172,21 @@ static struct metric summarize(const struct series *series)
 }
 
 /* A bin is spread over its width, or bars narrower than it would be left empty. */
-static void fill_histogram(const struct series *series, struct metric *metric)
+static void spread_bin(int index, double weight, struct metric *metric)
 {
     enum { SLICES = 16 };
+    for (int slice = 0; slice < SLICES && weight > 0; slice++) {
+        double size = exp((abs(index) - POSITIVE_BINS + (slice + 0.5) / SLICES) / BINS_PER_E);
+        histogram_add(metric, index ? copysign(size, index) : 0, weight / SLICES);
+    }
+}
+
+static void fill_histogram(const struct series *series, struct metric *metric)
+{
     for (GTreeNode *node = g_tree_node_first(series->bins); node; node = g_tree_node_next(node)) {
-        const struct bin *bin = g_tree_node_value(node);
-        int index = GPOINTER_TO_INT(g_tree_node_key(node));
-        for (int slice = 0; slice < SLICES; slice++) {
-            double size = exp((abs(index) - POSITIVE_BINS + (slice + 0.5) / SLICES) / BINS_PER_E);
-            histogram_add(metric, index ? copysign(size, index) : 0, bin->weight / SLICES);
-        }
+        const struct bin *page = g_tree_node_value(node);
+        for (int place = 0; place < BINS_A_PAGE; place++)
+            spread_bin(GPOINTER_TO_INT(g_tree_node_key(node)) + place, page[place].weight, metric);
     }
 }
 

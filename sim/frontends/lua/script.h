@@ -26,11 +26,12 @@ struct script {
     struct settings *settings; /* from when the parameters are declared */
     const struct job *job;     /* from the start of the run */
     struct result *result;     /* set while `report` runs */
+    int sources; /* that have been started, each with a seed of its own */
     GPtrArray *foldings;
     struct {
         const char *source, *interned;
     } last_file;
-    const void *stream_metatable, *random_metatable, *source_metatable; /* see check_object */
+    const void *stream_metatable, *random_metatable; /* see check_object */
 };
 
 /* Keys of the registry. */

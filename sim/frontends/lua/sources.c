@@ -1,55 +1,71 @@
-/* Sources of open-loop traffic: puts from host memory that are timed one way, with no program at the receiver. */
+/* Sources of open-loop traffic, which run without Lua. */
+#include "models/base/seeds.h"
 #include "sim/frontends/lua/arguments.h"
-#include "sim/runtime/statistics.h"
+#include "sim/runtime/open_loop.h"
 
 #define SOURCE "source"
 
-struct put_source {
-    struct meter meter;
-    struct message message;
-};
+enum { NO_FAVOURITE = -1, MOST_IN_HAND = 64 };
 
-/* It is kept in the registry, as messages on their way point to it. */
-static int new_source(lua_State *state)
+/* Of one source, in the mean. */
+#define MOST_MESSAGES 1e9
+
+static struct open_loop check_loop(lua_State *state)
 {
-    struct task *task = calling_task(state, NULL);
-    struct put_source made = {
-        {g_intern_string(luaL_checkstring(state, 3)), check_quantity(state, 4, DURATION, "the start"),
-         check_quantity(state, 5, DURATION, "the end")},
-        MESSAGE(.verb = VERB_PUT, .tag = NO_SIGNAL, .bytes = check_quantity(state, 2, BYTES, "the size"),
-                .memory = HOST_MEMORY, .remote_memory = HOST_MEMORY, .local_completion = true)};
-    if (!g_utf8_validate(made.meter.metric, -1, NULL) ||
-        !statistics_record(task->rank, made.meter.metric, METRIC_SAMPLES, DURATION, 0, 0))
-        raise_message(state, "a source needs the name of a distribution, in UTF-8; a run has at most %d", MAX_NAMES);
-    struct put_source *source = lua_newuserdatauv(state, sizeof *source, 0);
-    *source = made;
-    source->message.meter = &source->meter;
+    static const struct option options[] = {
+        OPTION(struct open_loop, size, OPTION_QUANTITY, BYTES),
+        OPTION(struct open_loop, interval, OPTION_QUANTITY, DURATION),
+        OPTION(struct open_loop, spacing, OPTION_QUANTITY, DURATION),
+        OPTION(struct open_loop, in_hand, OPTION_WHOLE),
+        {"to", offsetof(struct open_loop, favourite), OPTION_PEER},
+        OPTION(struct open_loop, share, OPTION_QUANTITY, FRACTION),
+        {"metric", offsetof(struct open_loop, meter.metric), OPTION_TEXT},
+        {"start", offsetof(struct open_loop, meter.start), OPTION_QUANTITY, DURATION},
+        {"stop", offsetof(struct open_loop, meter.end), OPTION_QUANTITY, DURATION},
+        {0},
+    };
+    struct open_loop loop = {.in_hand = 1, .favourite = NO_FAVOURITE, .share = 1, .meter = {"latency"}};
+    read_options(state, 2, options, &loop);
+    if (!(loop.interval > 0 && loop.meter.end > 0))
+        raise_message(state, "a source needs an interval and a stop, both above zero");
+    if (loop.meter.end / loop.interval > MOST_MESSAGES)
+        raise_message(state, "a source makes at most %.0f messages; give an earlier stop", MOST_MESSAGES);
+    if (loop.in_hand < 1 || loop.in_hand > MOST_IN_HAND)
+        raise_message(state, "in_hand is from 1 to %d", MOST_IN_HAND);
+    loop.share = loop.favourite == NO_FAVOURITE ? 0 : loop.share;
+    loop.meter.metric = g_intern_string(loop.meter.metric);
+    return loop;
+}
+
+/* It is kept in the registry, as its tasks and messages point to it. */
+static int start_source(lua_State *state)
+{
+    const struct task *task = calling_task(state, NULL);
+    const struct job *job = script_of(state)->job;
+    struct open_loop stated = check_loop(state);
+    if (!g_utf8_validate(stated.meter.metric, -1, NULL) ||
+        !statistics_record(task->rank, stated.meter.metric, METRIC_SAMPLES, DURATION, 0, 0))
+        raise_message(state, "a source's metric is the name of a distribution; a run has at most %d", MAX_NAMES);
+    struct open_loop *loop = lua_newuserdatauv(state, sizeof *loop, 0);
     luaL_setmetatable(state, SOURCE);
     lua_pushvalue(state, -1);
     luaL_ref(state, LUA_REGISTRYINDEX);
+    *loop = stated;
+    loop->first = job->first;
+    loop->count = job->count;
+    loop->seed = (uint64_t)seed_for(job->seed, SOURCE, script_of(state)->sources++) << 32;
+    open_loop_start(loop, task);
     return 1;
-}
-
-static int put(lua_State *state)
-{
-    struct put_source *source = check_object(state, SOURCE, script_of(state)->source_metatable);
-    struct task *task = current_task(state);
-    source->message.peer = check_peer(state, 2);
-    source->message.value = check_quantity(state, 3, DURATION, "the time of its making");
-    double leaves = fmax(source->message.value, check_quantity(state, 4, DURATION, "the time of its leaving"));
-    task_spend(task, fmax(0, leaves - task->clock), CAUSE_SCRIPTED);
-    return wait_then(state, issue_send(task, NULL, &source->message), NULL);
 }
 
 static int arrivals(lua_State *state)
 {
-    const struct put_source *source = check_object(state, SOURCE, script_of(state)->source_metatable);
-    lua_pushinteger(state, source->meter.arrivals);
+    lua_pushinteger(state, ((const struct open_loop *)luaL_checkudata(state, 1, SOURCE))->meter.arrivals);
     return 1;
 }
 
 void open_sources(lua_State *state)
 {
-    class_add(state, RANK, (const luaL_Reg[]){{"source", new_source}, {0}});
-    script_of(state)->source_metatable = class_add(state, SOURCE, (const luaL_Reg[]){{"put", put}, {"arrivals", arrivals}, {0}});
+    class_add(state, RANK, (const luaL_Reg[]){{"source", start_source}, {0}});
+    class_add(state, SOURCE, (const luaL_Reg[]){{"arrivals", arrivals}, {0}});
 }

@@ -11,7 +11,7 @@
 #include "sim/network/packets/ways.h"
 #include "sim/network/packets/wiring.h"
 
-enum { EVENTS_A_HEARTBEAT = 1 << 16 };
+enum { EVENTS_A_HEARTBEAT = 1 << 16, EVENTS_APART = 2, FLOW_OWNER_BYTES = 640 };
 
 /* A link that has less than this share of its capacity left is dead. */
 #define DEAD 1e-9
@@ -115,6 +115,39 @@ static void set_capacity(struct network *network, int link, double capacity)
     network_set_capacity(packets->fluid, link, capacity);
 }
 
+/* On a large network, all that an event touches has left the processor's caches by its turn. So each pointer on the way
+ * is fetched a few events before the next. */
+static inline void fetch_ahead(const struct events *events, int line)
+{
+    const struct event *far = line < EVENT_LINES ? events_peek(events, line, 3 * EVENTS_APART) : NULL;
+    if (!far)
+        return;
+    prefetch(far->subject, 2 * CACHE_LINE - 1);
+    const void *middle = events_peek(events, line, 2 * EVENTS_APART)->subject,
+               *near = events_peek(events, line, EVENTS_APART)->subject;
+    if (line == PACKET_ARRIVES) {
+        const struct packet *second = middle, *first = near;
+        __builtin_prefetch(second->held);
+        __builtin_prefetch(second->wanted);
+        __builtin_prefetch(first->held->egress);
+        if (first->wanted) {
+            __builtin_prefetch(first->wanted->lanes);
+            prefetch(first->wanted->egress, 2 * CACHE_LINE - 1);
+        }
+    } else if (line == FLOW_LEAVES) {
+        const struct shipment *second = middle;
+        prefetch(second, sizeof *second + sizeof *second->subflows);
+        if (second->flow)
+            prefetch(second->flow, FLOW_OWNER_BYTES);
+    } else if (line == PACKET_LEAVES) {
+        const struct egress *second = middle, *first = near;
+        __builtin_prefetch(second->leaving_from);
+        __builtin_prefetch(second->turn);
+        if (first->leaving_from)
+            __builtin_prefetch(first->leaving_from->egress);
+    }
+}
+
 /* Until the horizon, which falls whenever a packet sets one of the clock's timers. */
 static void run_packets(struct packets *packets)
 {
@@ -122,6 +155,7 @@ static void run_packets(struct packets *packets)
     for (int next = events_earliest(&packets->events);
          packets->events.firsts[next] <= MIN(packets->horizon, G_MAXDOUBLE) && !clock->stopped;
          next = events_earliest(&packets->events)) {
+        fetch_ahead(&packets->events, next);
         struct event event = events_take(&packets->events, next);
         clock->now = event.time;
         event.happen(packets, event.subject, event.amount);

@@ -1,6 +1,6 @@
 /* The future events of packets. They outnumber the clock's timers a thousandfold, so they carry no blame and live in a
- * queue of their own. Nearly all follow one of a few fixed delays, and so come in order: each goes to the end of the
- * first line that it fits, and only the rest need a heap. */
+ * queue of their own. Nearly all of one kind follow one of a few fixed delays, and so come in order: each goes to
+ * the end of the first of its kind's lines that it fits, and only the rest need a heap. */
 #pragma once
 
 #include <math.h>
@@ -16,7 +16,8 @@ struct event {
     int amount;
 };
 
-enum { EVENT_LINES = 7 };
+/* Each is the first of its one or two lines. */
+enum event_kind { PACKET_LEAVES = 0, CREDIT_RETURNS = 2, PACKET_ARRIVES = 3, FLOW_LEAVES = 5, OTHER_EVENT = 6, EVENT_LINES = 8 };
 
 /* Ties go to the lower line, and within one to the earlier event, so a run repeats. */
 struct events {
@@ -37,12 +38,10 @@ void events_widen(struct event_line *line);
 void events_add_to_heap(struct events *events, struct event event);
 struct event events_take_from_heap(struct events *events);
 
-static inline void events_add(struct events *events, struct event event)
+static inline void events_add(struct events *events, enum event_kind kind, struct event event)
 {
-    int fit = 0;
-    while (fit < EVENT_LINES && event.time < events->lasts[fit])
-        fit++;
-    if (G_UNLIKELY(fit == EVENT_LINES)) {
+    int fit = (int)kind + (kind != CREDIT_RETURNS && kind != FLOW_LEAVES && event.time < events->lasts[kind]);
+    if (G_UNLIKELY(event.time < events->lasts[fit])) {
         events_add_to_heap(events, event);
         return;
     }
@@ -67,8 +66,12 @@ static inline int events_earliest(const struct events *events)
     return earliest;
 }
 
-/* Its subject has left the processor's caches by its turn, and is fetched this many events ahead. */
-enum { EVENTS_AHEAD = 8 };
+/* The event that follows the first of a line by so many, or NULL. */
+static inline const struct event *events_peek(const struct events *events, int line_number, unsigned ahead)
+{
+    const struct event_line *line = &events->lines[line_number];
+    return line->end - line->first > ahead ? &line->at[(line->first + ahead) & (line->room - 1)] : NULL;
+}
 
 static inline struct event events_take(struct events *events, int earliest)
 {
@@ -78,10 +81,5 @@ static inline struct event events_take(struct events *events, int earliest)
     unsigned mask = line->room - 1;
     struct event event = line->at[line->first++ & mask];
     events->firsts[earliest] = line->first == line->end ? INFINITY : line->at[line->first & mask].time;
-    if (line->end - line->first > EVENTS_AHEAD) {
-        const char *subject = line->at[(line->first + EVENTS_AHEAD) & mask].subject;
-        __builtin_prefetch(subject);
-        __builtin_prefetch(subject + 64);
-    }
     return event;
 }

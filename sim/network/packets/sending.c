@@ -24,6 +24,7 @@ static struct packet *next_packet(struct packets *packets, struct subflow *subfl
     }
     int size = bytes >= wiring->packet_bytes ? wiring->packet_size : (int)(bytes / wiring->data_share + 0.5);
     *packet = (struct packet){.subflow = subflow,
+                              .wanted = subflow->route ? *subflow->route : NULL,
                               .route = subflow->route,
                               .departed = packets_now(packets),
                               .bytes = (float)bytes,

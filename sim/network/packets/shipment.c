@@ -17,7 +17,6 @@ static struct shipment *shipment_new(struct packets *packets, struct flow *flow,
     char *memory = g_malloc(own + loads + routes);
     struct shipment *shipment = (struct shipment *)memory;
     *shipment = (struct shipment){.flow = flow,
-                                  .packets = packets,
                                   .next_live = packets->live,
                                   .previous_live = &packets->live,
                                   .began = packets_now(packets),
@@ -133,12 +132,18 @@ void shipment_settle(struct packets *packets, struct shipment *shipment)
     queue_pair_release(packets, pair);
 }
 
-static void mark_sent(struct timer *timer)
+/* The owner may set timers and start fluid flows, so the clock must have its turn next. */
+static void mark_sent(struct packets *packets, void *subject, int amount G_GNUC_UNUSED)
 {
-    struct flow *flow = CONTAINER_OF(timer, struct flow, timer);
-    struct shipment *shipment = flow->state;
-    struct packets *packets = shipment->packets;
+    struct shipment *shipment = subject;
+    struct flow *flow = shipment->flow;
     struct queue_pair *pair = shipment->subflows->pair;
+    shipment->holds--;
+    if (!flow) {
+        free_if_unused(packets, shipment);
+        return;
+    }
+    packets->horizon = packets_now(packets);
     blame_time(shipment, shipment->left_at - shipment->began);
     packets->network.clock->blame = flow->timer.blame;
     node_links_leave(packets, shipment, flow->bytes);
@@ -153,16 +158,13 @@ void shipment_count_sent(struct packets *packets, struct shipment *shipment, dou
     shipment->left_at = MAX(shipment->left_at, time);
     if (--shipment->unsent > 0 || !shipment->flow)
         return;
-    shipment->flow->timer.fire = mark_sent;
-    queue_add(&packets->network.clock->queue, &shipment->flow->timer, shipment->left_at);
-    packets->horizon = MIN(packets->horizon, shipment->left_at);
+    shipment->holds++;
+    events_add(&packets->events, FLOW_LEAVES, (struct event){shipment->left_at, mark_sent, shipment});
 }
 
 double shipment_cancel(struct packets *packets, struct shipment *shipment)
 {
     double left = MAX(0, shipment->unarrived);
-    if (shipment->unsent == 0)
-        queue_remove(&packets->network.clock->queue, &shipment->flow->timer);
     blame_time(shipment, packets_now(packets) - shipment->began);
     node_links_leave(packets, shipment, shipment->flow->bytes - left);
     shipment->flow = NULL;

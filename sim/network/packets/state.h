@@ -24,7 +24,7 @@ struct packet {
     };
     struct lane *held;       /* the buffer that it is in or on its way to; NULL at its source */
     struct egress_queue *wanted;
-    struct egress_queue **route; /* what is left of it; NULL if the packet finds its own way */
+    struct egress_queue **route; /* from `wanted` on; NULL if the packet finds its own way */
     struct lane *booked;     /* of that queue, if it has taken its credits already */
     double tail;             /* when its last byte gets to where its head is */
     double queued;           /* when it joined its present queue */
@@ -68,8 +68,8 @@ struct egress_queue {
     struct lane lanes[];
 };
 
+/* What every packet touches comes first, and fills two cache lines. */
 struct egress {
-    struct wiring *wiring;
     struct egress_queue *turn; /* the one that sent last */
     double seconds_a_byte;
     double free_at;
@@ -77,13 +77,14 @@ struct egress {
     int queued;                 /* bytes, in all its queues */
     int far_end;                /* a vertex */
     int buffer;
-    bool busy, is_down;
-    bool feeds_fifos; /* its far end is a NIC's router, and not a switch */
-    bool leaves_fifos; /* so is its near end */
-    bool marks_packets;
-    bool leads_down;  /* see egress_class_after */
-    bool is_draining; /* that router is passing on one of its packets */
+    int ample_room; /* credits that last for longer than more take to come */
     unsigned char cause, control;
+    bool busy, is_down;
+    bool feeds_fifos, leaves_fifos; /* its far end, or its near end, is a NIC's router and not a switch */
+    bool is_draining;               /* the router at its far end is passing on one of its packets */
+    bool marks_packets, favours_oldest;
+    bool leads_down; /* see egress_class_after */
+    int fullest_buffer;
 
     /* Of the packet that is leaving. */
     struct lane *leaving_from;
@@ -91,12 +92,15 @@ struct egress {
 
     double bytes, packets, waited;
     double stalled_since, stall_ended; /* the first is NAN unless it has a packet and no room for it */
-    double *root;                      /* of its last stall */
-    int longest_queue, fullest_buffer;
+    int longest_queue, crossing;
+
+    struct wiring *wiring;
+    double *root; /* of its last stall */
     double stalled, drops, marks;
     double stalls_caused[2]; /* by its own rate, and by the node at its far end */
-    int crossing;
 };
+
+enum { QUICK_CLASSES = 2 };
 
 /* One fabric. */
 struct wiring {
@@ -106,6 +110,7 @@ struct wiring {
     double packet_bytes, data_share;
     int packet_size;
     struct egress **egresses; /* by crossing (graph.h) */
+    struct egress_queue **queues; /* by crossing and class, for the first level's QUICK_CLASSES; or NULL */
     int *crossings;           /* by link, in the first plane */
     VECTOR(struct egress *) used;
     int classes;       /* that its own routes need, adaptive lanes included */
@@ -156,7 +161,6 @@ struct node_load {
 
 struct shipment {
     struct flow *flow; /* NULL once it has been cancelled or delivered */
-    struct packets *packets;
     struct shipment *next_sent;
     struct shipment *next_live, **previous_live;
     double began, top_rate, latency;
@@ -205,7 +209,7 @@ static inline double packets_now(const struct packets *packets) { return packets
 static inline void packets_post(struct packets *packets, double time, void (*happen)(struct packets *, void *, int),
                                 void *subject, int amount)
 {
-    events_add(&packets->events, (struct event){time, happen, subject, amount});
+    events_add(&packets->events, OTHER_EVENT, (struct event){time, happen, subject, amount});
 }
 
 static inline uint64_t packets_draw(struct packets *packets) { return scramble(packets->seed + ++packets->draws); }

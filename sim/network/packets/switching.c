@@ -44,13 +44,16 @@ static void fill_buffer(struct packets *packets, struct lane *lane, int bytes)
     packets_post(packets, packets_now(packets) + egress->latency, take_pause, lane, 0);
 }
 
+/* Credits that the sender cannot come to need before they are back need no event. */
 static void free_buffer(struct packets *packets, struct lane *lane, int bytes, double *root)
 {
     const struct egress *egress = lane->egress;
     lane->held -= bytes;
     lane->root = root;
-    if (egress->control == CONTROL_CREDITS) {
-        packets_post(packets, packets_now(packets) + egress->latency, take_credits, lane, bytes);
+    if (egress->control == CONTROL_CREDITS && lane->room >= egress->ample_room) {
+        lane->room += bytes;
+    } else if (egress->control == CONTROL_CREDITS) {
+        events_add(&packets->events, CREDIT_RETURNS, (struct event){packets_now(packets) + egress->latency, take_credits, lane, bytes});
     } else if (lane->pausing &&
                lane->held < MAX(egress->buffer / 2, egress->buffer - RESUME_GAP * egress->wiring->packet_size)) {
         lane->pausing = false;
@@ -154,7 +157,7 @@ static void transmit(struct packets *packets, struct egress_queue *queue, struct
     struct egress *egress = queue->egress;
     struct lane *from = packet->held;
     double now = packets_now(packets), sending = packet->bytes * egress->seconds_a_byte;
-    double end = MAX(now + sending, packet->tail);
+    double end = packet->tail > now + sending * (1 + ROUNDING) ? packet->tail : now + sending;
     queue->queued -= packet->size;
     egress->queued -= packet->size;
     if (egress->control == CONTROL_CREDITS && !g_steal_pointer(&packet->booked))
@@ -170,14 +173,15 @@ static void transmit(struct packets *packets, struct egress_queue *queue, struct
     egress->busy = true;
     egress->free_at = end;
     egress->leaving_from = from;
-    packets_post(packets, end, end_sending, egress, packet->size);
+    events_add(&packets->events, PACKET_LEAVES, (struct event){end, end_sending, egress, packet->size});
 
     packet->held = lane;
+    packet->wanted = packet->route ? *++packet->route : NULL;
     packet->tail = end + egress->hop_latency;
     packet->latency += egress->hop_latency;
     packet->slowest = MAX(packet->slowest, (float)sending);
     packet->hops += packet->hops < G_MAXUINT8;
-    packets_post(packets, now + egress->hop_latency, arrive, packet, 0);
+    events_add(&packets->events, PACKET_ARRIVES, (struct event){now + egress->hop_latency, arrive, packet});
     if (!from)
         sending_depart(packets, packet, end);
 }
@@ -196,7 +200,7 @@ static struct packet *arbitrate(const struct egress_queue *queue, struct packet 
             continue;
         best = packet;
         *before = ahead;
-        if (queue->egress->wiring->settings->arbitration == ARBITRATE_IN_TURN)
+        if (!queue->egress->favours_oldest)
             break;
     }
     return best;
@@ -296,11 +300,12 @@ static void eject(struct packets *packets, struct packet *packet)
 void switching_forward(struct packets *packets, struct packet *packet)
 {
     int here = packet->held ? packet->held->egress->far_end : packet->subflow->source;
-    if (packet->route ? !*packet->route : here == packet->subflow->target) {
+    if (packet->route ? !packet->wanted : here == packet->subflow->target) {
         eject(packets, packet);
         return;
     }
-    packet->wanted = packet->route ? *packet->route++ : forwarding_choose(packets, packet, here);
+    if (!packet->route)
+        packet->wanted = forwarding_choose(packets, packet, here);
     if (G_UNLIKELY(!packet->wanted)) {
         strand(packets, packet);
         return;

@@ -43,11 +43,14 @@ static int crossing_of(const struct wiring *wiring, const struct load *load)
     return wiring->crossings[load->link - wiring->fabric->first_link];
 }
 
+static int crossing_in_plane(const struct fabric *fabric, int crossing, int plane)
+{
+    return plane > 0 ? crossing + 2 * plane * ((int)fabric->cables->len / fabric->breakout) : crossing;
+}
+
 static struct egress *egress_in_plane(const struct search *search, int crossing, int plane)
 {
-    const struct fabric *fabric = search->wiring->fabric;
-    int offset = plane > 0 ? 2 * plane * ((int)fabric->cables->len / fabric->breakout) : 0;
-    return egress_at(search->packets, search->wiring, crossing + offset);
+    return egress_at(search->packets, search->wiring, crossing_in_plane(search->wiring->fabric, crossing, plane));
 }
 
 static bool is_on_fabric(const struct fabric *fabric, const struct load *load)
@@ -118,12 +121,15 @@ static void classify_hops(const struct search *search, int pair)
 static void add_chosen_route(struct search *search, int plane)
 {
     struct ways *ways = search->packets->ways;
+    struct wiring *wiring = search->wiring;
     int start = ways->hops.count;
     double slowest = G_MINFLOAT;
     for (int i = 0; i < ways->chosen.count; i++) {
-        struct egress *egress = egress_in_plane(search, crossing_of(search->wiring, &ways->chosen.loads[i]), plane);
-        *PUSH(ways->hops) = egress_queue(search->packets, egress, search->level, ways->classes.at[i]);
-        slowest = MAX(slowest, egress->seconds_a_byte);
+        int crossing = crossing_in_plane(wiring->fabric, crossing_of(wiring, &ways->chosen.loads[i]), plane);
+        struct egress_queue *queue = wiring_queue(search->packets, wiring, crossing, search->level, ways->classes.at[i]);
+        *PUSH(ways->hops) = queue;
+        if (wiring->fabric->faults)
+            slowest = MAX(slowest, queue->egress->seconds_a_byte);
     }
     *PUSH(ways->hops) = NULL;
     if (isfinite(slowest))

@@ -32,6 +32,7 @@ struct wiring *wiring_of(struct packets *packets, const struct fabric *fabric, G
                               .data_share = link_data_share(link),
                               .packet_size = (int)lround(bytes / link_data_share(link)),
                               .egresses = g_new0(struct egress *, 2 * fabric->cables->len),
+                              .queues = g_new0(struct egress_queue *, (size_t)2 * QUICK_CLASSES * fabric->cables->len),
                               .crossings = find_crossings(fabric),
                               .classes = classes};
     return wiring;
@@ -41,6 +42,7 @@ void wiring_free(struct wiring *wiring)
 {
     g_clear_pointer(&wiring->forwarding, forwarding_free);
     g_free(wiring->egresses);
+    g_free(wiring->queues);
     g_free(wiring->crossings);
     g_free(wiring->used.at);
     g_free(wiring);
@@ -72,12 +74,15 @@ struct egress *egress_make(struct packets *packets, struct wiring *wiring, int c
                               .feeds_fifos = fabric->nics_forward && far_end < fabric->port_count,
                               .leaves_fifos = fabric->nics_forward && near_end < fabric->port_count,
                               .marks_packets = wiring->settings->congestion != CONGESTION_NONE,
+                              .favours_oldest = wiring->settings->arbitration == ARBITRATE_BY_AGE,
                               .control = wiring->control,
                               .leads_down = rise != 0 ? rise < 0 : far_end < near_end,
                               .cause = packets->cluster->causes[fabric->first_link + cable_link(cable, crossing % 2, 0)],
                               .stalled_since = NAN,
                               .crossing = crossing};
     egress_set_rate(packets, egress);
+    double on_cable = egress->latency / egress->seconds_a_byte / wiring->data_share;
+    egress->ample_room = (int)fmin(ceil(on_cable) + wiring->packet_size, G_MAXINT);
     return *PUSH(wiring->used) = egress;
 }
 

@@ -42,6 +42,16 @@ static inline struct egress_queue *egress_queue(struct packets *packets, struct 
     return egress_queue_make(packets, egress, level, class);
 }
 
+/* The same by its crossing, and mostly without a look at the port. */
+static inline struct egress_queue *wiring_queue(struct packets *packets, struct wiring *wiring, int crossing, int level,
+                                                int class)
+{
+    if (level > 0 || class >= QUICK_CLASSES)
+        return egress_queue(packets, egress_at(packets, wiring, crossing), level, class);
+    struct egress_queue **known = &wiring->queues[QUICK_CLASSES * crossing + class];
+    return G_LIKELY(*known) ? *known : (*known = egress_queue(packets, egress_at(packets, wiring, crossing), 0, class));
+}
+
 static inline struct egress_queue *lane_queue(const struct lane *lane)
 {
     struct egress_queue *queue = lane->egress->turn;
