@@ -30,9 +30,10 @@ static double bytes_in(const struct fabric *fabric, const struct cable *cable, d
     return seconds > 0 ? seconds * cable_share(fabric, cable) * link_capacity(link) / link_data_share(link) : 0;
 }
 
-static double credit_loop(const struct fabric *fabric, int crossing)
+double crossing_round_trip_bytes(const struct fabric *fabric, int crossing)
 {
-    return crossing_latency(fabric, crossing) + cable_latency(fabric, fabric_cable(fabric, crossing / 2));
+    const struct cable *cable = fabric_cable(fabric, crossing / 2);
+    return bytes_in(fabric, cable, crossing_latency(fabric, crossing) + cable_latency(fabric, cable));
 }
 
 double crossing_buffer(const struct fabric *fabric, int crossing, double size)
@@ -40,7 +41,7 @@ double crossing_buffer(const struct fabric *fabric, int crossing, double size)
     const struct cable *cable = fabric_cable(fabric, crossing / 2);
     double stated = fabric->link->link.flow.buffer;
     if (stated == 0)
-        return cable->count * (SPARE_PACKETS * size + bytes_in(fabric, cable, credit_loop(fabric, crossing)));
+        return cable->count * (SPARE_PACKETS * size + crossing_round_trip_bytes(fabric, crossing));
     return cable->count * (stated + bytes_in(fabric, cable, cable->is_long ? 2 * fabric_hall_delay(fabric) : 0));
 }
 
@@ -50,7 +51,7 @@ double fabric_full_rate_buffer(const struct fabric *fabric)
     double size = link_packet_data(link) / link_data_share(link), most = 0;
     int crossings = fabric->cables_alike && !fabric_is_listed(fabric) ? 2 : G_MAXINT;
     for (int crossing = 0; crossing < MIN(crossings, 2 * (int)fabric->cables->len); crossing++)
-        most = fmax(most, bytes_in(fabric, fabric_cable(fabric, crossing / 2), credit_loop(fabric, crossing)));
+        most = fmax(most, crossing_round_trip_bytes(fabric, crossing));
     return size * (1 + ceil(most / size - 1e-9));
 }
 

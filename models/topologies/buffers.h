@@ -20,6 +20,9 @@ int fabric_class_width(const struct fabric *fabric, int class);
  * wide cable. One between halls has, on top, what its fibre holds. */
 double crossing_buffer(const struct fabric *fabric, int crossing, double size);
 
+/* What one of its cables sends before the credit for a byte is back, headers included. */
+double crossing_round_trip_bytes(const struct fabric *fabric, int crossing);
+
 /* The least buffer with which credits come back in time to keep the fabric's cables busy:
  *
  *     a packet + the whole packets that are sent in the hop's latency and that of the cable back */

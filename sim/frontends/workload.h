@@ -55,20 +55,10 @@ struct workload {
     /* Called after the runtime has been freed. */
     void (*free)(struct workload *workload);
 
-    GString *held_output; /* while it is not NULL, what the workload prints goes here */
+    GString *held_output; /* the caller's, for a run that may be thrown away: gets what it prints; or NULL */
     bool fitted; /* its kernels' speeds were fitted to measured runs of the software that it stands for */
     int ranks;   /* fixed once it has declared its parameters; 0 if it takes all that the cluster has */
 };
-
-/* For a run that may be thrown away: what it prints is held back, and then shown or dropped. */
-static inline void workload_hold_output(struct workload *workload) { workload->held_output = g_string_new(NULL); }
-
-static inline void workload_release_output(struct workload *workload, bool show)
-{
-    g_autoptr(GString) held = g_steal_pointer(&workload->held_output);
-    if (show)
-        g_printerr("%s", held->str);
-}
 
 static inline void workload_free(struct workload *workload) { workload->free(workload); }
 DEFINE_OWNED(workload, workload_free)

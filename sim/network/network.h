@@ -28,13 +28,19 @@ struct flow {
     void *state;    /* the back end's until the flow has been sent; NULL at other times */
 };
 
+/* A shortcut of packets. All zeros for none. */
+struct trains {
+    int packets;     /* that go as one */
+    int in_a_buffer; /* beside a round trip; a buffer that holds fewer is made deeper */
+};
+
 struct network_options {
     const struct backend *backend; /* NULL for fluid */
     double resolution;             /* fluid: the least time between two solves of the shared links */
     bool exact;                    /* fluid: take no shortcut of its own that could change a result */
     const struct cluster *cluster; /* of the links; may be NULL but for packets and with `overload` */
     struct overload *overload;     /* fluid: gathers signs that packets would fare otherwise; may be NULL */
-    int train;                     /* packets: so many go as one, if above 1 */
+    struct trains trains;
     unsigned seed;                 /* packets: of their random choices */
 };
 

@@ -9,7 +9,8 @@ enum overload_sign {
 
 /* Starts as {0}. */
 struct overload {
-    double victims; /* flows that show a sign, until there are so many that counting stops */
+    double victims, all_lost; /* flows that show a sign, and the time that they would lose together */
+    double flows;             /* that had ended when the victims were so many that counting stopped; or 0 */
 
     /* Of the one that would lose the most time. */
     double lost;

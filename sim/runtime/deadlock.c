@@ -1,7 +1,6 @@
 #include "sim/runtime/deadlock.h"
 
 #include "sim/runtime/collective.h"
-#include "sim/runtime/eager_buffers.h"
 
 enum { MOST_LINES = 6, MOST_RANKS = 4 };
 
@@ -41,17 +40,6 @@ static void name_absent(const struct collective_instance *instance, GString *tex
     g_string_append(text, absent ? ", which never came to it" : " behind an earlier collective of its group");
 }
 
-static bool is_held(const struct op *op) { return op->kind == OP_SEND && op->message.held; }
-
-static void describe_held(const struct op *send, GString *text)
-{
-    const struct part *part = eager_buffers_nic(send);
-    g_string_append_printf(text,
-                           "cannot send to rank %d, whose buffers are full of its earlier sends (%s.eager_buffers is "
-                           "%.0f); post the receives sooner, or raise that figure",
-                           send->message.what.peer, part->name, part->nic.eager_buffers);
-}
-
 static void describe(const struct op *op, GString *text)
 {
     const struct message *message = &op->message.what;
@@ -62,10 +50,6 @@ static void describe(const struct op *op, GString *text)
     }
     if (op->kind == OP_EVENT) {
         g_string_append(text, "waits for this signal or task, which never came to an end");
-        return;
-    }
-    if (is_held(op)) {
-        describe_held(op, text);
         return;
     }
     if (op->kind == OP_SEND)
@@ -83,7 +67,7 @@ static void add_complaint(GArray *complaints, const struct op *op)
 {
     for (guint i = 0; i < complaints->len; i++) {
         struct complaint *known = &g_array_index(complaints, struct complaint, i);
-        if (known->op->kind == op->kind && is_held(known->op) == is_held(op) && known->op->site.file == op->site.file &&
+        if (known->op->kind == op->kind && known->op->site.file == op->site.file &&
             known->op->site.line == op->site.line) {
             known->op = op->rank->id < known->op->rank->id ? op : known->op;
             known->others++;
@@ -94,20 +78,12 @@ static void add_complaint(GArray *complaints, const struct op *op)
         g_array_append_val(complaints, ((struct complaint){op, 0}));
 }
 
-static void add_complaints(GArray *complaints, const struct runtime *runtime, bool of_held)
-{
-    for (int slot = 0; slot < op_pool_size(runtime->ops); slot++) {
-        const struct op *op = op_pool_at(runtime->ops, slot);
-        if (is_stuck(op) && is_held(op) == of_held)
-            add_complaint(complaints, op);
-    }
-}
-
 bool deadlock_check(const struct runtime *runtime, GError **error)
 {
     g_autoptr(GArray) complaints = g_array_new(FALSE, FALSE, sizeof(struct complaint));
-    add_complaints(complaints, runtime, true); /* full buffers first, as the program's text does not show them */
-    add_complaints(complaints, runtime, false);
+    for (int slot = 0; slot < op_pool_size(runtime->ops); slot++)
+        if (is_stuck(op_pool_at(runtime->ops, slot)))
+            add_complaint(complaints, op_pool_at(runtime->ops, slot));
     int waiting = 0;
     for (guint i = 0; i < runtime->tasks->len; i++)
         waiting += !((struct task *)runtime->tasks->pdata[i])->finished;

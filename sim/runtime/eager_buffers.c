@@ -5,6 +5,7 @@
 /* One sender's unmatched eager sends to one receiver. */
 struct backlog {
     int filled;
+    bool is_polled;
     struct op *first_held, *last_held;
 };
 
@@ -20,7 +21,7 @@ int eager_buffers_fewest(const struct cluster *cluster)
 }
 
 /* NCCL has buffers of its own, and a schedule that is replayed may count on its eager sends never waiting. */
-const struct part *eager_buffers_nic(const struct op *send)
+static const struct part *eager_buffers_nic(const struct op *send)
 {
     const struct message *what = &send->message.what;
     if (what->verb != VERB_SEND || what->handshake != BY_SIZE || send->message.cost.needs_receiver || is_by_nccl(send))
@@ -83,7 +84,7 @@ void eager_buffers_claim(struct rank *receiver, struct op *send)
     }
     struct backlog *backlog = backlog_of(receiver, send);
     /* A receiver that is held up itself polls its NIC meanwhile, and moves what comes to the heap. */
-    if (!backlog->first_held && (backlog->filled < part->nic.eager_buffers || receiver->held_sends > 0))
+    if (!backlog->first_held && (backlog->filled < part->nic.eager_buffers || receiver->held_sends > 0 || backlog->is_polled))
         fill(backlog, send);
     else
         hold(backlog, send);
@@ -110,4 +111,21 @@ struct op *eager_buffers_release(struct rank *receiver, struct op *send)
     if (receiver->sends.count == 0)
         g_clear_pointer(&receiver->backlogs, g_hash_table_unref);
     return freed;
+}
+
+bool eager_buffers_poll(struct runtime *runtime, void (*set_out)(struct op *send))
+{
+    bool any = false;
+    for (int slot = 0; slot < op_pool_size(runtime->ops); slot++) {
+        struct op *send = op_pool_at(runtime->ops, slot);
+        if (!send->in_use || send->kind != OP_SEND || !send->message.held)
+            continue;
+        struct backlog *backlog = backlog_of(rank_at(runtime, send->message.what.peer), send);
+        any = backlog->is_polled = true;
+        while (backlog->first_held) {
+            fill(backlog, backlog->first_held);
+            set_out(let_go(backlog, backlog->first_held));
+        }
+    }
+    return any;
 }

@@ -24,5 +24,6 @@ void eager_buffers_claim(struct rank *receiver, struct op *send);
  * back, which may be that one itself, or NULL. */
 struct op *eager_buffers_release(struct rank *receiver, struct op *send);
 
-/* The NIC whose buffers a send fills; NULL if it fills none. */
-const struct part *eager_buffers_nic(const struct op *send);
+/* For when nothing else can happen. Every rank then waits in some call, and so polls its NIC: all held sends are let
+ * go, by way of `set_out`, and their receivers take any more until they have caught up. False if none was held. */
+bool eager_buffers_poll(struct runtime *runtime, void (*set_out)(struct op *send));

@@ -209,6 +209,8 @@ static void post_receive(struct timer *timer)
         mailbox_add(&rank->receives, receive);
 }
 
+bool messages_poll(struct runtime *runtime) { return eager_buffers_poll(runtime, set_out); }
+
 static void start_send(struct op *send)
 {
     op_continue(send, send->message.lead, is_by_nccl(send) ? CAUSE_LIBRARY : CAUSE_MESSAGING, post_send);

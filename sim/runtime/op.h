@@ -141,6 +141,9 @@ static inline void op_continue(struct op *op, double seconds, enum cause cause, 
 void span_of_op(const struct op *op);
 void span_of_phase(const struct task *task);
 
+/* Lets go the sends that full buffers hold back, as eager_buffers_poll does. False if there were none. */
+bool messages_poll(struct runtime *runtime);
+
 /* Stops the run if a copy goes to a dead node. */
 void copy_check_peer(const struct op *op);
 

@@ -2,6 +2,7 @@
 
 #include "sim/runtime/deadlock.h"
 #include "sim/runtime/eager_buffers.h"
+#include "sim/runtime/op.h"
 #include "sim/runtime/statistics_gathering.h"
 #include "sim/runtime/summary.h"
 
@@ -119,7 +120,9 @@ void runtime_failf(const struct rank *rank, struct site site, enum error_code co
 
 static bool run_to_end(struct runtime *runtime, GError **error)
 {
-    network_run(runtime->transport.network);
+    do
+        network_run(runtime->transport.network);
+    while (!runtime->clock.stopped && runtime->result->uses & USES_FULL_BUFFERS && messages_poll(runtime));
     if (!runtime->error)
         return deadlock_check(runtime, error);
     g_propagate_error(error, g_steal_pointer(&runtime->error));

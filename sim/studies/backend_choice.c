@@ -1,27 +1,35 @@
 #include "sim/studies/backend_choice.h"
 
 #include "models/cluster/link_names.h"
+#include "models/results/agreement.h"
 #include "models/topologies/buffers.h"
 #include "sim/network/simgrid/options.h"
 
-/* In hops of packets, of which about ten million take a second. A run follows each packet up to the first of these, and
- * beyond it sends them in trains. It may take up to the second, or so many for each flow that the fluid had. */
+/* In hops of packets, of which five to ten million take a second. A run follows each packet up to the first of these,
+ * and beyond it sends them in trains, so as to have the second. It may take up to the third, or so many for each flow
+ * that the fluid had. */
 #define FOLLOWED_HOPS 1e7
-#define MOST_HOPS 6e7
+#define TRAIN_HOPS 3e6
+#define MOST_HOPS 4e7
 #define HOPS_A_FLOW 100.0
 
-/* What a transfer costs besides its packets, and below which a run is so cheap that one victim is reason enough. */
+/* What a transfer costs besides its packets, and the cost of a run that nobody would wait for. */
 #define HOPS_A_TRANSFER 16.0
-#define CHEAP_HOPS 1e6
+#define TRIVIAL_HOPS 2e5
 
-/* Otherwise victims must be this share of the flows, or the worst must lose this share of the run. */
+/* Victims matter if they are this share of the flows, or lose this share of the run. */
 #define SHARE_OF_FLOWS 1e-3
-#define SHARE_OF_RUN 0.05
+#define SHARE_OF_RUN 0.1
+
+/* Packets are held to other simulators no more closely than this, and intervals were tested on a fluid. */
+#define AGREEMENT 0.15
 
 /* Of the run, for which a link must be full for its saturation to matter. */
 #define BUSY_SHARE 0.1
 
-enum { LONGEST_TRAIN = 64, LONGEST_TRAIN_IN_ANY_BUFFER = 16 };
+/* Throughput is within a few percent of single packets' if a buffer holds so many trains, and a transfer has so many
+ * hops of them. Where a queue's delay is in question, buffers keep their size and must hold two. */
+enum { TRAINS_A_BUFFER = 6, TRAIN_HOPS_A_TRANSFER = 32, LONGEST_TRAIN = 256 };
 
 bool backend_take(struct settings *settings, struct network_options *options, GError **error)
 {
@@ -47,14 +55,10 @@ static double packet_hops(const struct cluster *cluster, const struct fabric *fa
     return bytes / link_packet_data(&fabric->link->link);
 }
 
-/* A buffer must hold two trains beside its round trip, and congestion control acts on single packets. */
-static int longest_train(const struct fabric *fabric)
+/* Of which a buffer holds two. */
+static int fitting_train(const struct fabric *fabric)
 {
     const struct link *link = &fabric->link->link;
-    if (link->flow.congestion != CONGESTION_NONE)
-        return 1;
-    if (link->flow.buffer == 0)
-        return LONGEST_TRAIN_IN_ANY_BUFFER;
     double spare = (link->flow.buffer - fabric_full_rate_buffer(fabric)) * link_data_share(link);
     return (int)CLAMP(spare / (2 * link_packet_data(link)), 1, LONGEST_TRAIN);
 }
@@ -113,7 +117,8 @@ static char *describe_overload(const struct cluster *cluster, const struct overl
 /* What the fabrics that a run has used ask for. */
 struct demands {
     double hops;
-    int longest_train;
+    int fitting_train;
+    bool has_control; /* of congestion, which acts on single packets */
     char *shortage;
     const char *figure;
     const struct fabric *saturated;
@@ -121,14 +126,15 @@ struct demands {
 
 static struct demands demands_of(const struct cluster *cluster, const struct result *fluid)
 {
-    struct demands demands = {.longest_train = LONGEST_TRAIN};
+    struct demands demands = {.fitting_train = LONGEST_TRAIN};
     for (int f = 0; f < (int)cluster->fabrics->len; f++) {
         const struct fabric *fabric = cluster_fabric(cluster, f);
         double hops = packet_hops(cluster, fabric, fluid);
         if (hops == 0)
             continue;
         demands.hops += hops;
-        demands.longest_train = MIN(demands.longest_train, longest_train(fabric));
+        demands.fitting_train = MIN(demands.fitting_train, fitting_train(fabric));
+        demands.has_control |= fabric->link->link.flow.congestion != CONGESTION_NONE;
         demands.shortage = demands.shortage ? demands.shortage : shortage_of(fabric);
         demands.figure = demands.figure ? demands.figure : figure_asked_for(fabric);
         demands.saturated = is_saturated(fabric, fluid) ? fabric : demands.saturated;
@@ -136,44 +142,89 @@ static struct demands demands_of(const struct cluster *cluster, const struct res
     return demands;
 }
 
-static bool overload_matters(const struct overload *overload, const struct result *fluid, double hops)
+/* The run's time moves only if victims lose much of it. What a scenario says of single messages can move with few. */
+static bool overload_matters(const struct fluid_run *run, double hops)
 {
-    return overload->victims > 0 && (hops <= CHEAP_HOPS || overload->victims >= SHARE_OF_FLOWS * fluid->flows ||
-                                     overload->lost >= SHARE_OF_RUN * fluid->span);
+    const struct overload *overload = &run->overload;
+    const struct result *fluid = run->result;
+    double watched = overload->flows > 0 ? overload->flows : fluid->flows;
+    bool times_messages = run->output->len > 0 || fluid->jobs->len > 0 || overload->sign == SIGN_DROPS;
+    for (guint i = 0; i < fluid->metrics->len; i++)
+        times_messages |= g_array_index(fluid->metrics, struct metric, i).count > 0;
+    double lost_by_rank = overload->all_lost * fluid->flows / watched / fluid->ranks;
+    return overload->victims > 0 &&
+           (fmax(overload->lost, lost_by_rank) >= SHARE_OF_RUN * fluid->span || hops <= TRIVIAL_HOPS ||
+            (times_messages && (hops <= FOLLOWED_HOPS || overload->victims >= SHARE_OF_FLOWS * watched)));
 }
 
-bool backend_choose(const struct platform *platform, const struct result *fluid, const struct overload *overload,
-                    struct backend_choice *choice, GError **error)
+/* Why packets should be tried, or NULL. The caller owns it. */
+static char *find_reason(const struct platform *platform, const struct fluid_run *run, const struct demands *demands,
+                         double cost)
 {
-    const struct cluster *cluster = platform->cluster;
-    *choice = (struct backend_choice){&fluid_backend, 1};
-    struct demands demands = demands_of(cluster, fluid);
-    g_autofree char *reason = demands.shortage;
-    double transfers = HOPS_A_TRANSFER * (fmax(fluid->flows, fluid->messages) + fluid->bundled_transfers);
-    if (!reason && overload_matters(overload, fluid, demands.hops + transfers))
-        reason = describe_overload(cluster, overload);
-    if (!reason && demands.figure)
-        reason = g_strdup_printf("A fluid takes no notice of %s", demands.figure);
-    if (!reason && demands.saturated && platform->is_exact)
-        choice->note = "This all-to-all keeps every link full, as its closed form does. Real routers fall well short of "
-                       "that; backend=packets or port_buffer= shows how far.";
-    else if (!reason && demands.saturated)
-        reason = g_strdup_printf("An all-to-all saturates the routers of fabric '%s'", demands.saturated->name);
-    if (!reason)
-        return true;
+    if (demands->shortage)
+        return g_strdup(demands->shortage);
+    if (overload_matters(run, cost))
+        return describe_overload(platform->cluster, &run->overload);
+    if (demands->figure)
+        return g_strdup_printf("A fluid takes no notice of %s", demands->figure);
+    if (demands->saturated && !platform->is_exact)
+        return g_strdup_printf("An all-to-all saturates the routers of fabric '%s'", demands->saturated->name);
+    return NULL;
+}
 
-    int train = (int)fmin(demands.longest_train, demands.hops <= FOLLOWED_HOPS ? 1 : ceil(2 * demands.hops / FOLLOWED_HOPS));
-    bool is_affordable = demands.hops / train + transfers <= fmax(MOST_HOPS, HOPS_A_FLOW * fluid->flows);
-    if (!is_affordable && demands.shortage)
-        return bad_input(error, "%s. Only packets show what that does, and this run has %.2g hops of them; give "
-                                "backend=packets to follow them all, or backend=fluid to ignore it", reason, demands.hops);
-    g_autofree char *note =
-        is_affordable ? g_strdup_printf("%s, so rackcast chose packets; backend=fluid would leave that out.", reason)
-                      : g_strdup_printf("%s, but the run is too large for packets by default (%.2g hops). The time is "
-                                        "that of a fluid, and may be too short; backend=packets takes longer and tells.",
-                                        reason, demands.hops + transfers);
-    *choice = (struct backend_choice){is_affordable ? &packets_backend : &fluid_backend, train, g_intern_string(note)};
+static struct trains choose_trains(const struct demands *demands, const struct overload *overload, double transfers)
+{
+    if (demands->hops <= FOLLOWED_HOPS || demands->has_control || demands->shortage)
+        return (struct trains){1};
+    double wanted = ceil(demands->hops / TRAIN_HOPS);
+    if (demands->figure || (overload->victims > 0 && overload->sign != SIGN_SPREADING))
+        return (struct trains){(int)fmin(wanted, demands->fitting_train)};
+    double longest = CLAMP(demands->hops / transfers / TRAIN_HOPS_A_TRANSFER, 1, LONGEST_TRAIN);
+    return (struct trains){(int)fmin(wanted, longest), TRAINS_A_BUFFER};
+}
+
+bool backend_plan_trial(const struct platform *platform, const struct fluid_run *run, struct packet_trial *trial,
+                        GError **error)
+{
+    struct result *fluid = run->result;
+    struct demands demands = demands_of(platform->cluster, fluid);
+    g_autofree char *shortage = demands.shortage;
+    double transfers = fmax(fluid->flows, fluid->messages) + fluid->bundled_transfers,
+           overhead = HOPS_A_TRANSFER * transfers;
+    g_autofree char *reason = find_reason(platform, run, &demands, demands.hops + overhead);
+    struct trains trains = choose_trains(&demands, &run->overload, transfers);
+    bool is_affordable = demands.hops / trains.packets + overhead <= fmax(MOST_HOPS, HOPS_A_FLOW * fluid->flows);
+    *trial = (struct packet_trial){is_affordable ? g_intern_string(reason) : NULL, trains, shortage || demands.figure};
+    if (shortage && !is_affordable)
+        return bad_input(error,
+                         "%s. Only packets show what that does, and this run has %.2g hops of them; give "
+                         "backend=packets to follow them all, or backend=fluid to ignore it",
+                         shortage, demands.hops);
+    if (reason && !is_affordable)
+        result_note(fluid,
+                    "%s, but the run is too large to try packets by default (%.2g hops). These figures are a fluid's, "
+                    "and may be too good; backend=packets takes longer and tells.",
+                    reason, demands.hops + overhead);
+    if (!reason && demands.saturated)
+        result_note(fluid, "This all-to-all is a fluid that keeps links full, as its closed form does. Real routers "
+                           "fall well short of that; backend=packets shows how far.");
     return true;
+}
+
+bool backend_prefers_packets(const struct packet_trial *trial, const struct fluid_run *run, struct result *packets,
+                             const GString *output)
+{
+    if (trial->is_binding || !results_agree(run->result, packets, AGREEMENT) ||
+        !texts_agree(run->output->str, output->str, AGREEMENT)) {
+        result_note(packets, "%s, so rackcast chose packets. With backend=fluid the run takes %s.", trial->reason,
+                    quantity_text(run->result->seconds, DURATION).text);
+        return true;
+    }
+    result_note(run->result,
+                "%s, so rackcast tried packets too. They take %s, and change no figure by more than %.0f %%, so these "
+                "are the fluid's; backend=packets shows the queues.",
+                trial->reason, quantity_text(packets->seconds, DURATION).text, 100 * AGREEMENT);
+    return false;
 }
 
 void backend_report(const struct cluster *cluster, const struct network_options *options, struct result *result)
@@ -185,8 +236,10 @@ void backend_report(const struct cluster *cluster, const struct network_options 
         result_note(result, "Contended links were shared on a time grid of %s.",
                     quantity_text(options->resolution, DURATION).text);
     if (result->congestion.train > 1)
-        result_note(result, "Packets went in trains of %d, to save time; backend=packets follows each one.",
-                    result->congestion.train);
+        result_note(result, "To save time, packets went in trains of %d%s; backend=packets follows each one.",
+                    result->congestion.train,
+                    options->trains.in_a_buffer > 0 ? ", in buffers made deep enough for them, which can overstate "
+                                                      "queues" : "");
     if (result->congestion.channels_needed > 0)
         result_note(result, "The routes that packets took needed %d virtual channels to rule out deadlock.",
                     result->congestion.channels_needed);

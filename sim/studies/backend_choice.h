@@ -1,5 +1,5 @@
 /* Which back end carries a run. Unless backend= names one, the run goes as a fluid first, and again packet by packet if
- * buffers would change its result. */
+ * buffers might change its result. The packets count if they do. */
 #pragma once
 
 #include "models/results/result.h"
@@ -9,15 +9,27 @@
 /* Takes backend=. Leaves the options' back end NULL if neither the user nor the scenario has named one. */
 bool backend_take(struct settings *settings, struct network_options *options, GError **error);
 
-struct backend_choice {
-    const struct backend *backend;
-    int train;
-    const char *note; /* why, for the report; interned, and NULL where nothing speaks against a fluid */
+/* It owns none of these. */
+struct fluid_run {
+    struct result *result;
+    struct overload overload;
+    const GString *output; /* that it has printed */
 };
 
-/* After a run as a fluid. False, with the reason in *error, if a fluid is wrong and packets are too many. */
-bool backend_choose(const struct platform *platform, const struct result *fluid, const struct overload *overload,
-                    struct backend_choice *choice, GError **error);
+struct packet_trial {
+    const char *reason; /* interned; NULL if there is to be no trial */
+    struct trains trains;
+    bool is_binding; /* its result counts even if the fluid's is close */
+};
+
+/* Notes in the result why a trial that is called for cannot be had. False, with the reason in *error, if the fluid is
+ * then sure to be wrong. */
+bool backend_plan_trial(const struct platform *platform, const struct fluid_run *run, struct packet_trial *trial,
+                        GError **error);
+
+/* Whether the trial's result counts. Notes the choice in the one that does. */
+bool backend_prefers_packets(const struct packet_trial *trial, const struct fluid_run *run, struct result *packets,
+                             const GString *output);
 
 /* Adds what a reader should know of the back end that carried a run. */
 void backend_report(const struct cluster *cluster, const struct network_options *options, struct result *result);

@@ -228,42 +228,60 @@ static struct result *run_jobs(struct prediction *prediction, int only, const st
     return g_steal_pointer(&result);
 }
 
-/* A prediction runs only once, so this opens another like it, on the same back end. */
+/* A prediction runs only once, so this opens another like it, on the same back end. `output` may be NULL. */
 static struct result *run_again(const struct prediction *first, const GArray *adjustments, int only,
-                                const struct onlooker *onlooker, GError **error)
+                                const struct onlooker *onlooker, GString *output, GError **error)
 {
     owned(settings) settings = settings_copy(first->settings);
     owned(prediction) again = prediction_open_adjusted(first->scenario, settings, adjustments, error);
     if (!again)
         return NULL;
     again->network.backend = first->network.backend;
-    again->network.train = first->network.train;
+    again->network.trains = first->network.trains;
+    again->workload->held_output = output;
     return run_jobs(again, only, onlooker, error);
 }
 
-/* Runs it as a fluid, and again as packets if that calls for it. Only the run that counts gets to print. */
+/* Returns the result that counts, of the fluid's and the trial's. Only that run's output is shown. */
+static struct result *try_packets(struct prediction *prediction, const struct onlooker *onlooker, struct fluid_run *run,
+                                  const struct packet_trial *trial, GError **error)
+{
+    owned(result) fluid = run->result;
+    struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
+    g_autoptr(GString) output = g_string_new(NULL), repeated = g_string_new(NULL);
+    prediction->network.backend = &packets_backend;
+    prediction->network.trains = trial->trains;
+    owned(result) packets = run_again(prediction, prediction->adjustments, ALL_JOBS, &quiet, output, error);
+    if (packets && !backend_prefers_packets(trial, run, packets, output)) {
+        prediction->network.backend = &fluid_backend;
+        g_printerr("%s", run->output->str);
+        return g_steal_pointer(&fluid);
+    }
+    g_printerr("%s", output->str);
+    if (!packets || !(onlooker->begin || onlooker->end))
+        return g_steal_pointer(&packets);
+    owned(result) watched = run_again(prediction, prediction->adjustments, ALL_JOBS, onlooker, repeated, error);
+    return watched ? g_steal_pointer(&packets) : NULL;
+}
+
 static struct result *run_on_chosen_backend(struct prediction *prediction, const struct onlooker *onlooker,
                                             GError **error)
 {
-    struct overload overload = {0};
-    struct backend_choice choice = {&fluid_backend};
-    prediction->network.overload = &overload;
-    workload_hold_output(prediction->workload);
-    owned(result) result = run_jobs(prediction, ALL_JOBS, onlooker, error);
-    bool is_chosen = result && backend_choose(prediction->platform, result, &overload, &choice, error);
-    workload_release_output(prediction->workload, choice.backend == &fluid_backend);
+    g_autoptr(GString) output = prediction->workload->held_output = g_string_new(NULL);
+    struct fluid_run run = {.output = output};
+    struct packet_trial trial = {0};
+    prediction->network.backend = &fluid_backend;
+    prediction->network.overload = &run.overload;
+    owned(result) result = run.result = run_jobs(prediction, ALL_JOBS, onlooker, error);
     prediction->network.overload = NULL;
-    prediction->network.backend = choice.backend;
-    prediction->network.train = choice.train;
-    if (!is_chosen)
-        return NULL;
-    if (choice.backend != &fluid_backend) {
-        result_free(result);
-        result = run_again(prediction, prediction->adjustments, ALL_JOBS, onlooker, error);
+    prediction->workload->held_output = NULL;
+    bool is_fine = result && backend_plan_trial(prediction->platform, &run, &trial, error);
+    if (is_fine && trial.reason) {
+        result = NULL;
+        return try_packets(prediction, onlooker, &run, &trial, error);
     }
-    if (result && choice.note)
-        result_note(result, "%s", choice.note);
-    return g_steal_pointer(&result);
+    g_printerr("%s", output->str);
+    return is_fine ? g_steal_pointer(&result) : NULL;
 }
 
 static bool time_jobs_alone(const struct prediction *together, const struct onlooker *onlooker, struct result *result,
@@ -271,7 +289,7 @@ static bool time_jobs_alone(const struct prediction *together, const struct onlo
 {
     struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
     for (guint i = 0; i < result->jobs->len; i++) {
-        owned(result) alone = run_again(together, together->adjustments, (int)i, &quiet, error);
+        owned(result) alone = run_again(together, together->adjustments, (int)i, &quiet, NULL, error);
         if (!alone)
             return false;
         g_array_index(result->jobs, struct job_time, i).alone = g_array_index(alone->jobs, struct job_time, i).seconds;
@@ -287,7 +305,7 @@ static bool cover_rivals(const struct prediction *fitted, const struct onlooker 
     struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
     double unwidened[] = {result->interval[0], result->interval[1]};
     for (guint i = 0; evidence && i < evidence->rivals->len; i++) {
-        owned(result) rival = run_again(fitted, evidence->rivals->pdata[i], ALL_JOBS, &quiet, error);
+        owned(result) rival = run_again(fitted, evidence->rivals->pdata[i], ALL_JOBS, &quiet, NULL, error);
         if (!rival)
             return false;
         interval_cover(result->interval, unwidened, result->seconds, rival->seconds);

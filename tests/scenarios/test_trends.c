@@ -49,10 +49,15 @@ static void each_peach2_on_the_way_adds_a_hop(void **state G_GNUC_UNUSED)
 static void shared_storage_slows_checkpoints_and_halos(void **state G_GNUC_UNUSED)
 {
     owned(result) own = run_of("checkpoint", "storage=local");
-    owned(result) shared = run_of("checkpoint", "storage=shared servers=2");
+    owned(result) shared = run_of("checkpoint", "storage=shared servers=2 backend=fluid");
     assert_close(metric_of(own, "checkpoint_time"), 64e6 / 1e9, 0.01);
     assert_close(metric_of(shared, "checkpoint_time"), 16 * 64e6 / 1e9, 0.02);
     assert_true(metric_of(shared, "halo_time") > 1.1 * metric_of(own, "halo_time"));
+
+    /* The routers' buffers fill with what waits for the disks, and halos wait behind that. */
+    owned(result) buffered = run_of("checkpoint", "storage=shared servers=2");
+    assert_close(buffered->seconds, shared->seconds, 0.05);
+    assert_true(metric_of(buffered, "halo_time") > 2 * metric_of(shared, "halo_time"));
 }
 
 static void a_frame_of_claret_is_the_sum_of_its_parts(void **state G_GNUC_UNUSED)

@@ -49,10 +49,23 @@ static void a_buffer_closes_by_count_or_by_time(void **state G_GNUC_UNUSED)
 
 static void the_link_and_the_kernel_stack_each_limit_the_rate(void **state G_GNUC_UNUSED)
 {
-    owned(result) slow_link = run_of("trigger", "link=1gbe duration=50ms");
+    owned(result) slow_link = run_of("trigger", "link=1gbe 1gbe-link.flow_control=pfc 1gbe-link.buffer=8KiB duration=50ms");
     assert_close(metric_of(slow_link, "rate_decided"), 125e6 * 1472 / 1538 / 70, 0.02);
     owned(result) by_socket = run_of("trigger", "card=socket duration=50ms");
     assert_close(metric_of(by_socket, "rate_decided"), 84 / (4 * (2.5e-6 + 1470 / 4e9)), 0.02);
+}
+
+/* 18 MHz of 70 B is 5 % more than the link carries. An event is lost with any of its four fragments. */
+static void an_overloaded_switch_drops_what_its_link_cannot_carry(void **state G_GNUC_UNUSED)
+{
+    double excess = 1 - 1.25e9 * 1470 / (1470 + 66) / 70 / 18e6;
+    owned(result) over = run_of("trigger", "rate=18MHz duration=200ms");
+    assert_close(over->congestion.drops / over->congestion.packets, excess, 0.05);
+    double lost = metric_of(over, "dropped_by_network") / metric_of(over, "events");
+    assert_true(lost >= excess && lost <= 4 * excess * 1.05);
+    owned(result) under = run_of("trigger", "rate=16MHz duration=20ms");
+    assert_true(metric_of(under, "dropped_by_network") == 0);
+    assert_true(metric_of(over, "latency") > metric_of(under, "latency") + 0.8 * 256 * 1024 / 1.25e9);
 }
 
 static void long_gathering_and_slow_gpus_miss_the_deadline(void **state G_GNUC_UNUSED)
@@ -124,6 +137,7 @@ int main(void)
         cmocka_unit_test(packets_keep_the_rate_whether_they_fill_or_time_out),
         cmocka_unit_test(a_buffer_closes_by_count_or_by_time),
         cmocka_unit_test(the_link_and_the_kernel_stack_each_limit_the_rate),
+        cmocka_unit_test(an_overloaded_switch_drops_what_its_link_cannot_carry),
         cmocka_unit_test(long_gathering_and_slow_gpus_miss_the_deadline),
         cmocka_unit_test(a_farm_without_gpus_is_an_m_m_c_queue),
         cmocka_unit_test(a_shared_gpu_is_an_m_d_1_queue),

@@ -12,7 +12,7 @@
 enum { MOST_NEIGHBOURS = 16 };
 
 /* So many victims, if they are this share of all flows, leave no doubt. */
-#define MANY_VICTIMS 256
+#define MANY_VICTIMS 1024
 #define LARGE_SHARE 0.01
 
 static bool has_narrows(const struct cluster *cluster, const struct fabric *fabric)
@@ -109,8 +109,14 @@ static bool count_loss(struct watch *watch, const struct backlog *backlog, const
     const struct flow *flow = victim->flow;
     if (!(lost > TOLERATED_LOSS * (end_of(victim) - victim->began + flow->latency + flow->lag)))
         return false;
-    if (lost > watch->overload->lost)
-        *watch->overload = (struct overload){watch->overload->victims, lost, sign, backlog->choke->link};
+    struct overload *overload = watch->overload;
+    overload->victims++;
+    overload->all_lost += lost;
+    if (lost > overload->lost) {
+        overload->lost = lost;
+        overload->sign = sign;
+        overload->link = backlog->choke->link;
+    }
     return true;
 }
 
@@ -178,11 +184,14 @@ bool watch_flow(struct watch *watch, const struct sharing *sharing, const struct
     if (!(ending->rate > 0))
         return true;
     struct backlog own = backlog_of(watch, sharing, ending);
-    double victims = watch->overload->victims += meets_harm(watch, sharing, &own);
+    bool is_harmed = meets_harm(watch, sharing, &own);
     if (own.choke) {
         if (!watch->periods)
             watch->periods = g_new0(struct busy_period, sharing->network.links.count);
         watch->periods[own.choke->link] = (struct busy_period){own.since, sharing->network.clock->now};
     }
-    return victims < MANY_VICTIMS || victims < LARGE_SHARE * (double)sharing->network.flows;
+    double flows = (double)(sharing->network.flows - sharing->network.running + 1);
+    if (is_harmed && watch->overload->victims >= fmax(MANY_VICTIMS, LARGE_SHARE * flows))
+        watch->overload->flows = flows;
+    return watch->overload->flows == 0;
 }

@@ -32,7 +32,7 @@ double packets_for(const struct network *network, double bytes)
     double largest = 1;
     for (int f = 0; f < (int)packets->cluster->fabrics->len; f++)
         largest = fmax(largest, link_packet_data(&cluster_fabric(packets->cluster, f)->link->link));
-    return packets->planned + bytes / (largest * packets->train);
+    return packets->planned + bytes / (largest * packets->trains.packets);
 }
 
 bool packets_are_idle(const struct network *network)
@@ -216,7 +216,7 @@ static struct network *open_packets(const struct network *common, const struct n
     *packets = (struct packets){*common,
                                 options->cluster,
                                 network_open(common->clock, common->links, &inside, error),
-                                MAX(1, options->train),
+                                {MAX(1, options->trains.packets), options->trains.in_a_buffer},
                                 (uint64_t)seed_for(options->seed, "packets", 0) << 32,
                                 .node_links = g_new0(struct node_link_state *, common->links.count),
                                 .ways = g_new0(struct ways, 1)};

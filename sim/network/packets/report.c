@@ -46,7 +46,7 @@ static void add_egress(const struct packets *packets, const struct egress *egres
 void packets_report(const struct network *network, double seconds, struct congestion *congestion)
 {
     const struct packets *packets = (const struct packets *)network;
-    *congestion = (struct congestion){.packets = packets->sent, .resent = packets->resent, .train = packets->train, .has_fluid_on_cables = packets->has_fluid_on_cables};
+    *congestion = (struct congestion){.packets = packets->sent, .resent = packets->resent, .train = packets->trains.packets, .has_fluid_on_cables = packets->has_fluid_on_cables};
     for (int f = 0; f < MAX_FABRICS; f++) {
         const struct wiring *wiring = packets->wirings[f];
         for (int i = 0; wiring && i < wiring->used.count; i++)

@@ -180,7 +180,7 @@ struct packets {
     struct network network;
     const struct cluster *cluster;
     struct network *fluid; /* carries what stays inside a node */
-    int train;
+    struct trains trains;
     uint64_t seed, draws;
     struct events events;
     double horizon; /* the clock's next timer */

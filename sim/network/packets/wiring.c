@@ -24,7 +24,7 @@ struct wiring *wiring_of(struct packets *packets, const struct fabric *fabric, G
         return NULL;
     }
     struct wiring *wiring = packets->wirings[fabric->index] = g_new(struct wiring, 1);
-    double bytes = packets->train * link_packet_data(link);
+    double bytes = packets->trains.packets * link_packet_data(link);
     *wiring = (struct wiring){.fabric = fabric,
                               .settings = &link->flow,
                               .control = link_control_of(link),
@@ -59,6 +59,13 @@ void egress_set_rate(const struct packets *packets, struct egress *egress)
         egress->is_down |= packets->dead_links[fabric->first_link + cable_link(cable, egress->crossing % 2, n)];
 }
 
+static int buffer_of(const struct packets *packets, const struct wiring *wiring, int crossing)
+{
+    double buffer = crossing_buffer(wiring->fabric, crossing, wiring->packet_size);
+    double on_the_way = crossing_round_trip_bytes(wiring->fabric, crossing);
+    return (int)fmin(fmax(buffer, packets->trains.in_a_buffer > 0 ? on_the_way + packets->trains.in_a_buffer * (double)wiring->packet_size : 0), 1 << 30);
+}
+
 struct egress *egress_make(struct packets *packets, struct wiring *wiring, int crossing)
 {
     const struct fabric *fabric = wiring->fabric;
@@ -70,7 +77,7 @@ struct egress *egress_make(struct packets *packets, struct wiring *wiring, int c
                               .latency = (float)cable_latency(fabric, cable),
                               .hop_latency = (float)crossing_latency(fabric, crossing),
                               .far_end = far_end,
-                              .buffer = (int)fmin(crossing_buffer(fabric, crossing, wiring->packet_size), 1 << 30),
+                              .buffer = buffer_of(packets, wiring, crossing),
                               .feeds_fifos = fabric->nics_forward && far_end < fabric->port_count,
                               .leaves_fifos = fabric->nics_forward && near_end < fabric->port_count,
                               .marks_packets = wiring->settings->congestion != CONGESTION_NONE,

@@ -86,14 +86,15 @@ static void a_torus_card_takes_messages_of_any_size(void **state G_GNUC_UNUSED)
         1e-12);
 }
 
-static void a_deadlock_on_full_buffers_names_the_figure(void **state G_GNUC_UNUSED)
+/* A message takes 1 us on the link, and the last arrives 1 us later. */
+static void ranks_that_wait_for_each_other_take_what_comes(void **state G_GNUC_UNUSED)
 {
     assert_close(time_of(ALL_SEND_FIRST("4", "1000"), FOUR), 5e-6, 1e-9);
-    assert_run_fails(ALL_SEND_FIRST("5", "1000"), FOUR, ERROR_CANNOT_FINISH,
-                     "rank 0 cannot send to rank 1, whose buffers are full of its earlier sends "
-                     "(ideal-nic.eager_buffers is 4)");
-    assert_run_fails(ALL_SEND_FIRST("4097", "8"), "platform=generic", ERROR_CANNOT_FINISH,
-                     "infiniband-nic.eager_buffers is 4096");
+    assert_true(time_of(ALL_SEND_FIRST("9", "1000"), FOUR) <= 2 * 10e-6);
+    const char *after_barrier = EACH_RANK(
+        "for i = 1, rank.id == 0 and 9 or 0 do rank:send(1, 1000, { buffer = 'host' }) end rank.world:barrier() "
+        "for i = 1, rank.id == 1 and 9 or 0 do rank:recv(0) end");
+    assert_close(time_of(after_barrier, FOUR), time_of(after_barrier, "bandwidth=1GB/s ideal-nic.eager_limit=8KiB"), 0.15);
 }
 
 int main(void)
@@ -107,7 +108,7 @@ int main(void)
         cmocka_unit_test(a_receiver_that_keeps_up_slows_nothing),
         cmocka_unit_test(puts_fill_no_buffers),
         cmocka_unit_test(a_torus_card_takes_messages_of_any_size),
-        cmocka_unit_test(a_deadlock_on_full_buffers_names_the_figure),
+        cmocka_unit_test(ranks_that_wait_for_each_other_take_what_comes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,7 +31,7 @@ static void for_random_platforms(void (*check)(const char *words, GRand *random)
 {
     for (int seed = 0; seed < TRIALS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autofree char *words = random_platform(random);
+        g_autofree char *platform = random_platform(random), *words = g_strconcat(platform, " backend=fluid", NULL);
         check(words, random);
     }
 }
@@ -98,6 +98,7 @@ static void audit_links(const struct runtime *runtime, void *data)
         audit->fullest = fmax(audit->fullest, network_link_bytes(runtime_network(runtime), link) /
                                                   runtime_cluster(runtime)->capacity[link]);
     audit->switched = fabric->switched;
+    audit->sent = audit->received = 0;
     for (int port = 0; audit->switched && port < fabric->port_count; port++) {
         audit->sent += network_link_bytes(runtime_network(runtime), fabric->first_link + 2 * port);
         audit->received += network_link_bytes(runtime_network(runtime), fabric->first_link + 2 * port + 1);

@@ -67,7 +67,7 @@ static void hold_alike(char *const paths[2], const char *scenario, const char *w
 {
     double times[2];
     for (int i = 0; i < 2; i++) {
-        g_autofree char *all = g_strdup_printf("platform=%s %s", paths[i], words);
+        g_autofree char *all = g_strdup_printf("platform=%s backend=fluid %s", paths[i], words);
         owned(result) result = try_run(scenario, all, NULL);
         times[i] = result ? result->seconds : 0;
     }

@@ -17,7 +17,7 @@ refused() {
 }
 
 refused 'this cluster needs about' show nodes=1048576 gpus_per_node=2
-refused 'this run needs about' run collective gpus=262144 detail=ranks
+refused 'this run needs about' run collective gpus=229376 detail=ranks
 refused 'each pair of this all-to-all needs about' run collective op=alltoall gpus=1024 detail=messages
 refused 'memory' run stencil gpus=65536 lattice=4096x4096x4096
 refused 'memory' plan gpus=2097152

@@ -16,7 +16,7 @@ worst_error() {
         --cfg=network/model:CM02 --cfg=network/TCP-gamma:1e30 --cfg=network/crosstraffic:0 \
         --cfg=smpi/simulate-computation:no --cfg=smpi/send-is-detached-thresh:0 --cfg=smpi/wtime:0 \
         --log=root.thres:error >"$scratch/smpi" || return
-    "$rackcast" run "$here/traffic.lua" platform="$scratch/imported.xml" pattern="$2" 2>&1 | awk '
+    "$rackcast" run "$here/traffic.lua" platform="$scratch/imported.xml" pattern="$2" backend=fluid 2>&1 | awk '
         NR == FNR { expected[$1] = $2; rows++; next }
         $1 in expected { error = 100 * ($2 / expected[$1] - 1); error = error < 0 ? -error : error; found++ }
         error > worst { worst = error }
