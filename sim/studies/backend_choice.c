@@ -107,7 +107,8 @@ static bool is_saturated(const struct fabric *fabric, const struct result *fluid
 /* The caller owns it. */
 static char *describe_overload(const struct cluster *cluster, const struct overload *overload)
 {
-    static const char *const effects[] = {[SIGN_SPREADING] = "its back pressure reaches other traffic",
+    static const char *const effects[] = {[SIGN_BACKLOG] = "messages queue for it",
+[SIGN_SPREADING] = "its back pressure reaches other traffic",
                                           [SIGN_QUEUEING] = "other traffic waits behind its queue",
                                           [SIGN_DROPS] = "its queue overflows"};
     g_autofree char *link = cluster_link_name(cluster, overload->link);
@@ -143,7 +144,7 @@ static struct demands demands_of(const struct cluster *cluster, const struct res
 }
 
 /* The run's time moves only if victims lose much of it. What a scenario says of single messages can move with few. */
-static bool overload_matters(const struct fluid_run *run, double hops)
+static bool overload_matters(const struct fluid_run *run, bool is_exact, double hops)
 {
     const struct overload *overload = &run->overload;
     const struct result *fluid = run->result;
@@ -152,6 +153,8 @@ static bool overload_matters(const struct fluid_run *run, double hops)
     for (guint i = 0; i < fluid->metrics->len; i++)
         times_messages |= g_array_index(fluid->metrics, struct metric, i).count > 0;
     double lost_by_rank = overload->all_lost * fluid->flows / watched / fluid->ranks;
+    if (overload->sign == SIGN_BACKLOG)
+        return times_messages && !is_exact && hops <= FOLLOWED_HOPS;
     return overload->victims > 0 &&
            (fmax(overload->lost, lost_by_rank) >= SHARE_OF_RUN * fluid->span || hops <= TRIVIAL_HOPS ||
             (times_messages && (hops <= FOLLOWED_HOPS || overload->victims >= SHARE_OF_FLOWS * watched)));
@@ -163,7 +166,7 @@ static char *find_reason(const struct platform *platform, const struct fluid_run
 {
     if (demands->shortage)
         return g_strdup(demands->shortage);
-    if (overload_matters(run, cost))
+    if (overload_matters(run, platform->is_exact, cost))
         return describe_overload(platform->cluster, &run->overload);
     if (demands->figure)
         return g_strdup_printf("A fluid takes no notice of %s", demands->figure);

@@ -11,6 +11,9 @@
 /* Of the other flows on a link, only so many are looked at. */
 enum { MOST_NEIGHBOURS = 16 };
 
+/* A smaller pile is no backlog. */
+enum { FEW_PACKETS = 4 };
+
 /* So many victims, if they are this share of all flows, leave no doubt. */
 #define MANY_VICTIMS 1024
 #define LARGE_SHARE 0.01
@@ -186,6 +189,9 @@ bool watch_flow(struct watch *watch, const struct sharing *sharing, const struct
     struct backlog own = backlog_of(watch, sharing, ending);
     bool is_harmed = meets_harm(watch, sharing, &own);
     if (own.choke) {
+        if (watch->overload->sign == SIGN_NONE &&
+            pile_at(&own, sharing->network.clock->now, 0) > FEW_PACKETS * link_packet_data(&own.fabric->link->link))
+            *watch->overload = (struct overload){.sign = SIGN_BACKLOG, .link = own.choke->link};
         if (!watch->periods)
             watch->periods = g_new0(struct busy_period, sharing->network.links.count);
         watch->periods[own.choke->link] = (struct busy_period){own.since, sharing->network.clock->now};

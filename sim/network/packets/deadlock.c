@@ -27,8 +27,8 @@ static void name_circle(const struct packets *packets, GHashTable *waits_for, co
     int count = 0;
     const struct egress_queue *queue = start;
     do {
-        g_autofree char *name = egress_name(packets, queue->egress);
-        if (count++ < MOST_NAMED)
+        g_autofree char *name = count++ < MOST_NAMED ? egress_name(packets, queue->egress) : NULL;
+        if (name)
             g_string_append_printf(text, "\n  %s, virtual channel %d", name, queue->class);
         queue = g_hash_table_lookup(waits_for, queue);
     } while (queue != start);

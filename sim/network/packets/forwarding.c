@@ -108,12 +108,13 @@ static struct port_group *group_towards(struct packets *packets, struct wiring *
     return G_LIKELY(*group) ? *group : (*group = find_group(packets, wiring, here, gateway));
 }
 
-/* How long a packet would wait for the port, as far as its router can tell: a switch reads whole packets in a queue,
- * and not how far the one on the wire has got. A stalled port counts its whole buffer. */
-static inline double backlog_of(const struct egress *egress)
+/* How long a packet would wait for the port, as far as its router can tell. A switch reads only the length of a queue,
+ * while a card's arbiter knows how long a port is taken. A stalled port counts its whole buffer. */
+static inline double backlog_of(const struct packets *packets, const struct egress *egress)
 {
     int bytes = egress->queued + (isnan(egress->stalled_since) ? 0 : egress->buffer);
-    return bytes > 0 ? bytes * egress->seconds_a_byte : 0;
+    double taken = egress->leaves_fifos ? egress->free_at - packets_now(packets) : 0;
+    return MAX(0, taken) + (bytes > 0 ? bytes * egress->seconds_a_byte : 0);
 }
 
 /* Each round has an order of its own, or senders in step would keep to one port each for ever. */
@@ -136,10 +137,10 @@ static struct egress *choose_port(struct packets *packets, const struct wiring *
         return take_turn(packets, group);
     int at = packets_draw_below(packets, group->count);
     struct egress *best = group->ports[at];
-    double least = wiring->fabric->senders_spray ? 0 : backlog_of(best);
+    double least = wiring->fabric->senders_spray ? 0 : backlog_of(packets, best);
     for (int i = 1; i < MIN(group->count, MOST_COMPARED) && least > 0; i++) {
         at = at + 1 < group->count ? at + 1 : 0;
-        double backlog = backlog_of(group->ports[at]);
+        double backlog = backlog_of(packets, group->ports[at]);
         best = backlog < least ? group->ports[at] : best;
         least = MIN(least, backlog);
     }
@@ -150,13 +151,13 @@ static struct egress *weigh_detours(struct packets *packets, struct wiring *wiri
 {
     const struct cable_graph *graph = wiring->forwarding->graph;
     int exits = graph->first_exit[here + 1] - graph->first_exit[here];
-    double least = (backlog_of(best) - DETOUR_BIAS * wiring->packet_bytes * best->seconds_a_byte) / 2;
+    double least = (backlog_of(packets, best) - DETOUR_BIAS * wiring->packet_bytes * best->seconds_a_byte) / 2;
     for (int i = 0; i < MOST_COMPARED && least > 0; i++) {
         struct egress *other =
             egress_at(packets, wiring, graph->exits[graph->first_exit[here] + packets_draw_below(packets, exits)]);
-        if (graph->router[other->far_end] >= 0 && backlog_of(other) < least) {
+        if (graph->router[other->far_end] >= 0 && backlog_of(packets, other) < least) {
             best = other;
-            least = backlog_of(other);
+            least = backlog_of(packets, other);
         }
     }
     return best;
@@ -173,7 +174,7 @@ static struct egress_queue *choose_with_escape(struct packets *packets, struct p
     for (int i = 0; i < count && least > 0; i++) {
         struct egress *egress = egress_at(packets, wiring, wiring->crossings[links[i]]);
         struct egress_queue *queue = egress_queue(packets, egress, packet->level, wiring->classes - 1);
-        double wait = backlog_of(egress) + MAX(0, egress->free_at - packets_now(packets));
+        double wait = backlog_of(packets, egress);
         if (roomiest_lane(queue)->room >= packet->size && wait < least) {
             best = queue;
             least = wait;

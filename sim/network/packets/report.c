@@ -3,23 +3,38 @@
 #include "sim/network/packets/packets.h"
 #include "sim/network/packets/wiring.h"
 
-/* Keeps the weightiest few. Of those that weigh the same, the first stays ahead. */
-static void rank_port(const struct packets *packets, const struct egress *egress, double seconds, double weight,
-                      bool by_receiver, struct congested_ports *ports)
+/* The weightiest few ports. Of those that weigh the same, the first stays ahead. */
+struct ranking {
+    int count, total;
+    struct ranked {
+        const struct egress *egress;
+        double weight;
+        bool is_receiver;
+    } top[LISTED_PORTS + 1];
+};
+
+static void rank_port(struct ranking *ranking, struct ranked port)
 {
-    ports->total += weight > 0;
-    if (weight <= (ports->count < LISTED_PORTS ? 0 : ports->top[LISTED_PORTS - 1].weight))
+    if (!(port.weight > 0))
         return;
-    g_autofree char *name = by_receiver ? cluster_vertex_name(packets->cluster, egress->wiring->fabric, egress->far_end)
-                                        : egress_name(packets, egress);
-    ports->count = MIN(ports->count + 1, LISTED_PORTS);
-    int at = ports->count - 1;
-    for (; at > 0 && weight > ports->top[at - 1].weight; at--)
-        ports->top[at] = ports->top[at - 1];
-    ports->top[at] = (struct congested_port){
+    int at = ranking->count;
+    for (; at > 0 && port.weight > ranking->top[at - 1].weight; at--)
+        ranking->top[at] = ranking->top[at - 1];
+    ranking->top[at] = port;
+    ranking->count = MIN(ranking->count + 1, LISTED_PORTS);
+    ranking->total++;
+}
+
+static struct congested_port describe(const struct packets *packets, const struct ranked *port, double seconds)
+{
+    const struct egress *egress = port->egress;
+    g_autofree char *name = port->is_receiver
+                                ? cluster_vertex_name(packets->cluster, egress->wiring->fabric, egress->far_end)
+                                : egress_name(packets, egress);
+    return (struct congested_port){
         .name = g_intern_string(name),
-        .weight = weight,
-        .is_receiver = by_receiver,
+        .weight = port->weight,
+        .is_receiver = port->is_receiver,
         .longest_queue = egress->leaves_fifos ? 0 : egress->longest_queue,
         .fullest_buffer = egress->fullest_buffer,
         .buffer = egress->buffer,
@@ -29,31 +44,50 @@ static void rank_port(const struct packets *packets, const struct egress *egress
     };
 }
 
-static void add_egress(const struct packets *packets, const struct egress *egress, double seconds,
-                       struct congestion *congestion)
+static struct congested_ports list_ports(const struct packets *packets, const struct ranking *ranking, double seconds)
+{
+    struct congested_ports ports = {.count = ranking->count, .total = ranking->total};
+    for (int i = 0; i < ranking->count; i++)
+        ports.top[i] = describe(packets, &ranking->top[i], seconds);
+    return ports;
+}
+
+struct rankings {
+    struct ranking queues, stalls, roots;
+};
+
+/* What waits in a NIC that passes nothing on is only its own, and no queue of the network's. */
+static void add_egress(const struct egress *egress, struct rankings *rankings, struct congestion *congestion)
 {
     congestion->hops += egress->packets;
     congestion->drops += egress->drops;
     congestion->marks += egress->marks;
     congestion->stalled_seconds += egress->stalled;
-    bool is_source = !egress->leaves_fifos && egress_near_end(egress) < egress->wiring->fabric->port_count;
-    rank_port(packets, egress, seconds, is_source ? 0 : egress->waited, false, &congestion->queues);
-    rank_port(packets, egress, seconds, egress->stalled, false, &congestion->stalls);
-    for (int by_receiver = 0; by_receiver < 2; by_receiver++)
-        rank_port(packets, egress, seconds, egress->stalls_caused[by_receiver], by_receiver, &congestion->roots);
+    if (egress->leaves_fifos || egress_near_end(egress) >= egress->wiring->fabric->port_count)
+        rank_port(&rankings->queues, (struct ranked){egress, egress->waited});
+    rank_port(&rankings->stalls, (struct ranked){egress, egress->stalled});
+    rank_port(&rankings->roots, (struct ranked){egress, egress->stalls_caused[0]});
+    rank_port(&rankings->roots, (struct ranked){egress, egress->stalls_caused[1], true});
 }
 
 void packets_report(const struct network *network, double seconds, struct congestion *congestion)
 {
     const struct packets *packets = (const struct packets *)network;
-    *congestion = (struct congestion){.packets = packets->sent, .resent = packets->resent, .train = packets->trains.packets, .has_fluid_on_cables = packets->has_fluid_on_cables};
+    struct rankings rankings = {0};
+    *congestion = (struct congestion){.packets = packets->sent,
+                                      .resent = packets->resent,
+                                      .train = packets->trains.packets,
+                                      .has_fluid_on_cables = packets->has_fluid_on_cables};
     for (int f = 0; f < MAX_FABRICS; f++) {
         const struct wiring *wiring = packets->wirings[f];
         for (int i = 0; wiring && i < wiring->used.count; i++)
-            add_egress(packets, wiring->used.at[i], seconds, congestion);
+            add_egress(wiring->used.at[i], &rankings, congestion);
         if (wiring && wiring->settings->virtual_channels == 0 && wiring->classes_used > MAX(1, wiring->classes))
             congestion->channels_needed = MAX(congestion->channels_needed, wiring->classes_used);
     }
+    congestion->queues = list_ports(packets, &rankings.queues, seconds);
+    congestion->stalls = list_ports(packets, &rankings.stalls, seconds);
+    congestion->roots = list_ports(packets, &rankings.roots, seconds);
 }
 
 /* What can still come after a pause has been sent: a round trip, and the packets that each end has begun. */

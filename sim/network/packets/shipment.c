@@ -62,6 +62,17 @@ static void start_subflow(struct packets *packets, struct shipment *shipment, in
     shipment->unsent = shipment->outstanding += subflow->uncut;
 }
 
+/* Packets that find their own way through a direct network could beat the ways that the path names. They are held to
+ * those, so that a transfer is as fast on every back end while it is alone. */
+static double limit_of(const struct packets *packets, const struct flow *flow, const struct path *path)
+{
+    double limit = MIN(flow->limit, path->rate);
+    for (int i = 0; path->fabric->nics_forward && path->fabric->routing == ROUTING_ADAPTIVE && i < path->count; i++)
+        if (path->loads[i].link >= packets->first_fabric_link)
+            limit = fmin(limit, packets->cluster->capacity[path->loads[i].link] / path->loads[i].weight);
+    return limit;
+}
+
 bool shipment_start(struct packets *packets, struct flow *flow, const struct path *path, GError **error)
 {
     if (!ways_find(packets, path, flow->service_level, error))
@@ -72,7 +83,7 @@ bool shipment_start(struct packets *packets, struct flow *flow, const struct pat
     struct shipment *shipment = flow->state = shipment_new(packets, flow, path);
     node_links_join(packets, shipment, path);
     for (int i = 0; i < shipment->subflow_count; i++)
-        start_subflow(packets, shipment, i, MIN(flow->limit, path->rate));
+        start_subflow(packets, shipment, i, limit_of(packets, flow, path));
     for (int i = 0; i < shipment->subflow_count; i++)
         sending_offer(packets, &shipment->subflows[i]);
     return true;

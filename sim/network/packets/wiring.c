@@ -115,5 +115,12 @@ char *egress_name(const struct packets *packets, const struct egress *egress)
 {
     g_autofree char *from = cluster_vertex_name(packets->cluster, egress->wiring->fabric, egress_near_end(egress)),
                     *to = cluster_vertex_name(packets->cluster, egress->wiring->fabric, egress->far_end);
-    return g_strdup_printf("%s -> %s", from, to);
+    const int *ends = egress_cable(egress)->ends;
+    int beside = 0, before = 0;
+    for (int c = 0; c < (int)egress->wiring->fabric->cables->len; c++) {
+        bool is_beside = memcmp(fabric_cable(egress->wiring->fabric, c)->ends, ends, 2 * sizeof *ends) == 0;
+        beside += is_beside;
+        before += is_beside && c < egress->crossing / 2;
+    }
+    return beside > 1 ? g_strdup_printf("%s -> %s, cable %d", from, to, before) : g_strdup_printf("%s -> %s", from, to);
 }

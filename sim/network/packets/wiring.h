@@ -82,5 +82,5 @@ static inline int wiring_first_free_class(const struct wiring *wiring)
     return wiring->fabric->is_tree || wiring->settings->virtual_channels > 0 ? 0 : wiring->classes;
 }
 
-/* "leaf0 -> spine1". The caller owns it. */
+/* "leaf0 -> spine1", with the cable's number if several join the two. The caller owns it. */
 char *egress_name(const struct packets *packets, const struct egress *egress);
