@@ -104,6 +104,20 @@ static bool is_saturated(const struct fabric *fabric, const struct result *fluid
     return false;
 }
 
+/* Where the links between switches hold collectives back, queues stand there, and DCQCN cuts the senders' rates by more
+ * than would be fair. */
+static bool is_throttled(const struct cluster *cluster, const struct fabric *fabric, const struct result *fluid)
+{
+    if (fabric->link->link.flow.congestion != CONGESTION_DCQCN || fluid->collectives->len == 0)
+        return false;
+    double busiest[2] = {0};
+    for (int link = fabric->first_link; link < fabric->first_link + (int)fabric->links->len; link++) {
+        double *most = &busiest[cluster->causes[link] != CAUSE_NETWORK];
+        *most = fmax(*most, g_array_index(fluid->link_uses, double, link));
+    }
+    return busiest[true] >= BUSY_SHARE && busiest[true] > (1 + AGREEMENT) * busiest[false];
+}
+
 /* The caller owns it. */
 static char *describe_overload(const struct cluster *cluster, const struct overload *overload)
 {
@@ -122,7 +136,7 @@ struct demands {
     bool has_control; /* of congestion, which acts on single packets */
     char *shortage;
     const char *figure;
-    const struct fabric *saturated;
+    const struct fabric *saturated, *throttled;
 };
 
 static struct demands demands_of(const struct cluster *cluster, const struct result *fluid)
@@ -139,6 +153,7 @@ static struct demands demands_of(const struct cluster *cluster, const struct res
         demands.shortage = demands.shortage ? demands.shortage : shortage_of(fabric);
         demands.figure = demands.figure ? demands.figure : figure_asked_for(fabric);
         demands.saturated = is_saturated(fabric, fluid) ? fabric : demands.saturated;
+        demands.throttled = is_throttled(cluster, fabric, fluid) ? fabric : demands.throttled;
     }
     return demands;
 }
@@ -172,6 +187,9 @@ static char *find_reason(const struct platform *platform, const struct fluid_run
         return g_strdup_printf("A fluid takes no notice of %s", demands->figure);
     if (demands->saturated && !platform->is_exact)
         return g_strdup_printf("An all-to-all saturates the routers of fabric '%s'", demands->saturated->name);
+    if (demands->throttled)
+        return g_strdup_printf("Collectives overload links between the switches of fabric '%s', where DCQCN holds their "
+                               "senders back", demands->throttled->name);
     return NULL;
 }
 
