@@ -11,11 +11,15 @@ int fabric_classes_needed(const struct fabric *fabric)
     return fabric->is_tree ? 1 : fabric->channel_classes + fabric_has_escape_routes(fabric);
 }
 
+int fabric_channels(const struct fabric *fabric)
+{
+    int stated = (int)fabric->link->link.flow.virtual_channels;
+    return stated > 0 ? stated : fabric->nics_forward ? ROUTER_CHANNELS : 1;
+}
+
 int fabric_class_width(const struct fabric *fabric, int class)
 {
-    int classes = fabric_classes_needed(fabric), channels = (int)fabric->link->link.flow.virtual_channels;
-    if (channels == 0 && fabric->nics_forward)
-        channels = ROUTER_CHANNELS;
+    int classes = fabric_classes_needed(fabric), channels = fabric_channels(fabric);
     if (class >= classes || channels <= classes)
         return 1;
     if (fabric_has_escape_routes(fabric))

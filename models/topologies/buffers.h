@@ -13,6 +13,9 @@ static inline bool fabric_has_escape_routes(const struct fabric *fabric)
 /* The classes that keep its routes free of deadlock; 0 where that depends on the routes that come to be taken. */
 int fabric_classes_needed(const struct fabric *fabric);
 
+/* Of a port, but for any more that its routes come to need. */
+int fabric_channels(const struct fabric *fabric);
+
 /* The virtual channels of one class. */
 int fabric_class_width(const struct fabric *fabric, int class);
 

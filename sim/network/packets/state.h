@@ -59,8 +59,8 @@ struct lane {
 
 struct egress_queue {
     struct packet_list waiting;
-    struct packet_list injecting; /* at a NIC's router: its own packets, behind the one that is among those waiting */
-    bool has_injected;
+    struct packet_list injecting; /* at a NIC's router: its own packets, behind those that are among the waiting */
+    int injected;                 /* how many those are */
     struct egress *egress;
     struct egress_queue *next; /* in a ring */
     int queued;                     /* bytes */
@@ -114,6 +114,7 @@ struct wiring {
     int *crossings;           /* by link, in the first plane */
     VECTOR(struct egress *) used;
     int classes;       /* that its own routes need, adaptive lanes included */
+    int injection_channels;
     int classes_used;  /* so far */
     double round_trip; /* the longest of any queue pair so far */
     struct forwarding *forwarding;

@@ -221,9 +221,9 @@ static bool serve_queue(struct packets *packets, struct egress_queue *queue)
     *(before ? &before->next : &queue->waiting.first) = packet->next;
     if (!packet->next)
         queue->waiting.last = before;
-    if (!packet->held && queue->has_injected) {
+    if (!packet->held && queue->injected > 0) {
         struct packet *next = packet_list_take(&queue->injecting);
-        queue->has_injected = next != NULL;
+        queue->injected -= next == NULL;
         if (next) {
             next->departed = packets_now(packets);
             packet_list_add(&queue->waiting, next);
@@ -276,10 +276,11 @@ static void join_queue(struct packets *packets, void *subject, int amount G_GNUC
         packet->queued = packets_now(packets);
     else if (egress->leaves_fifos)
         packet->held->head_wants = egress;
-    /* All that a node sends is one input of its router, however many flows it has. */
+    /* All that a node sends is one input of its router, with a head for each virtual channel. */
     bool is_injected = !packet->held && egress->leaves_fifos;
-    packet_list_add(is_injected && queue->has_injected ? &queue->injecting : &queue->waiting, packet);
-    queue->has_injected |= is_injected;
+    bool is_behind = is_injected && queue->injected == egress->wiring->injection_channels;
+    packet_list_add(is_behind ? &queue->injecting : &queue->waiting, packet);
+    queue->injected += is_injected && !is_behind;
     queue->queued += packet->size;
     egress->queued += packet->size;
     bool is_passing = packet->held != NULL;
@@ -321,7 +322,7 @@ void switching_forward(struct packets *packets, struct packet *packet)
 void switching_flush(struct packets *packets, struct egress *egress)
 {
     for (struct egress_queue *queue = egress->turn; egress->queued > 0; queue = queue->next) {
-        queue->has_injected = false;
+        queue->injected = 0;
         for (struct packet *packet; (packet = packet_list_take(queue->waiting.first ? &queue->waiting : &queue->injecting));) {
             queue->queued -= packet->size;
             egress->queued -= packet->size;

@@ -34,7 +34,7 @@ struct wiring *wiring_of(struct packets *packets, const struct fabric *fabric, G
                               .egresses = g_new0(struct egress *, 2 * fabric->cables->len),
                               .queues = g_new0(struct egress_queue *, (size_t)2 * QUICK_CLASSES * fabric->cables->len),
                               .crossings = find_crossings(fabric),
-                              .classes = classes};
+                              .classes = classes, .injection_channels = fabric_channels(fabric)};
     return wiring;
 }
 
