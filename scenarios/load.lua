@@ -31,7 +31,7 @@ end
 return scenario {
   summary = "latency and accepted load of a network, at a given offered load",
   platform = "ideal",
-  suggest = { backend = "packets", ranks_per_node = 1, ejection = "one-link" },
+  suggest = { backend = "packets", nodes = 64, ranks_per_node = 1, ejection = "one-link" },
   params = {
     pattern = { "uniform", "who sends to whom",
       choices = { "uniform", "tornado", "transpose", "bit-complement", "neighbour", "hot-spot" } },

@@ -26,7 +26,14 @@ enum { ANY_VERTEX = -1, NO_LINK = -1 };
 /* The end of a link that pools all of a hall's cables to another. Applied to such an end, it gives the hall. */
 static inline int hall_vertex(int hall) { return -2 - hall; }
 
-enum { MAX_TIERS = 8, MOST_CABLES = 1 << 24, MOST_ONWARD = 2 * MAX_DIMENSIONS };
+enum { MAX_TIERS = 8, MOST_CABLES = 1 << 24 };
+
+/* The links of a router that lead nearer to a target. */
+struct onward_links {
+    int count, links[2 * MAX_DIMENSIONS];
+    int class;     /* of the first, which is the fixed route's */
+    int preferred; /* the index of the one to take if none is busy */
+};
 
 /* `count` cables side by side. Tier 0 leaves a NIC, tier 1 a leaf, and so on. Where there are switches, the cables of
  * tier 0 come first in each plane, port by port, each with its port as the first end. */
@@ -153,9 +160,9 @@ struct topology {
      * `channel_classes`, so that no packets can wait for each other in a circle. False if it finds that the hops are not of its own route. May be NULL. */
     bool (*classify)(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
                      unsigned char *classes);
-    /* For adaptive routing packet by packet: lists the links from one port that lead nearer to another, at most
-     * MOST_ONWARD, and returns their number. The first is the fixed route's, and *class is its class. May be NULL. */
-    int (*onward)(const struct fabric *fabric, int from, int to, int *links, int *class);
+    /* For adaptive routing packet by packet: the ways on from one port to another, for a packet that came by a cable,
+     * or by -1 at its source. May be NULL. */
+    void (*onward)(const struct fabric *fabric, int from, int to, int cable, struct onward_links *onward);
     /* The error of a route that could not be worked out, and was replaced; or NULL. May be NULL. */
     const GError *(*route_failure)(const struct fabric *fabric);
     /* Whether the way between two nodes has two cables that the sender chooses between. NULL if none has. */

@@ -203,11 +203,14 @@ static bool classify_grid(const struct fabric *fabric, int from G_GNUC_UNUSED, i
     return true;
 }
 
-/* A packet may join the fixed route anywhere, so here its class is 1 only until it has wrapped round. */
-static int list_onward(const struct fabric *fabric, int from, int to, int *links, int *class)
+/* A packet may join the fixed route anywhere, so here its class is 1 only until it has wrapped round. It
+ * prefers to go straight on and then to take the next dimension, which keeps the ways of a lone transfer apart. */
+static void list_onward(const struct fabric *fabric, int from, int to, int cable, struct onward_links *onward)
 {
     const struct grid *grid = fabric->state;
-    int place = grid->place[fabric->ports[from].node], target = grid->place[fabric->ports[to].node], count = 0;
+    int place = grid->place[fabric->ports[from].node], target = grid->place[fabric->ports[to].node];
+    int heading = cable < 0 ? 0 : grid->courses[cable].dimension;
+    onward->count = onward->preferred = 0;
     for (int d = 0, stride = 1; d < fabric->dims.count; stride *= fabric->dims.sides[d++]) {
         int side = fabric->dims.sides[d], here = place / stride % side, steps = target / stride % side - here;
         bool can_wrap = fabric->topology->wraps;
@@ -217,11 +220,12 @@ static int list_onward(const struct fabric *fabric, int from, int to, int *links
             bool back = (steps < 0) != wraps;
             int port = port_at(fabric, place + (back ? (here + side - 1) % side - here : 0) * stride,
                                fabric->ports[from].rail);
-            *class = count == 0 ? wraps : *class;
-            links[count++] = 2 * grid->cable[port * fabric->dims.count + d] + back;
+            onward->class = onward->count == 0 ? wraps : onward->class;
+            onward->links[onward->count++] = 2 * grid->cable[port * fabric->dims.count + d] + back;
+            onward->preferred += d < heading;
         }
     }
-    return count;
+    onward->preferred = onward->preferred < onward->count ? onward->preferred : 0;
 }
 
 static void free_grid(void *state)

@@ -167,12 +167,14 @@ static struct egress *weigh_detours(struct packets *packets, struct wiring *wiri
 static struct egress_queue *choose_with_escape(struct packets *packets, struct packet *packet, int here)
 {
     struct wiring *wiring = packet->subflow->wiring;
-    int links[MOST_ONWARD], escape = 0;
-    int count = wiring->fabric->topology->onward(wiring->fabric, here, packet->subflow->target, links, &escape);
+    struct onward_links onward;
+    wiring->fabric->topology->onward(wiring->fabric, here, packet->subflow->target,
+                                     packet->held ? packet->held->egress->crossing / 2 : -1, &onward);
     struct egress_queue *best = NULL;
     double least = INFINITY;
-    for (int i = 0; i < count && least > 0; i++) {
-        struct egress *egress = egress_at(packets, wiring, wiring->crossings[links[i]]);
+    for (int i = 0; i < onward.count && least > 0; i++) {
+        int link = onward.links[(onward.preferred + i) % onward.count];
+        struct egress *egress = egress_at(packets, wiring, wiring->crossings[link]);
         struct egress_queue *queue = egress_queue(packets, egress, packet->level, wiring->classes - 1);
         double wait = backlog_of(packets, egress);
         if (roomiest_lane(queue)->room >= packet->size && wait < least) {
@@ -181,7 +183,7 @@ static struct egress_queue *choose_with_escape(struct packets *packets, struct p
         }
     }
     if (!best)
-        return egress_queue(packets, egress_at(packets, wiring, wiring->crossings[links[0]]), packet->level, escape);
+        return egress_queue(packets, egress_at(packets, wiring, wiring->crossings[onward.links[0]]), packet->level, onward.class);
     if (wiring->control == CONTROL_CREDITS) {
         packet->booked = roomiest_lane(best);
         packet->booked->room -= packet->size;

@@ -3,6 +3,9 @@
 #include "sim/network/packets/packets.h"
 #include "sim/network/packets/wiring.h"
 
+/* Seconds. A shorter mean wait is only the clock's rounding. */
+#define LEAST_WAIT 1e-12
+
 /* The weightiest few ports. Of those that weigh the same, the first stays ahead. */
 struct ranking {
     int count, total;
@@ -63,7 +66,8 @@ static void add_egress(const struct egress *egress, struct rankings *rankings, s
     congestion->drops += egress->drops;
     congestion->marks += egress->marks;
     congestion->stalled_seconds += egress->stalled;
-    if (egress->leaves_fifos || egress_near_end(egress) >= egress->wiring->fabric->port_count)
+    bool is_of_network = egress->leaves_fifos || egress_near_end(egress) >= egress->wiring->fabric->port_count;
+    if (is_of_network && egress->waited > LEAST_WAIT * egress->packets)
         rank_port(&rankings->queues, (struct ranked){egress, egress->waited});
     rank_port(&rankings->stalls, (struct ranked){egress, egress->stalled});
     rank_port(&rankings->roots, (struct ranked){egress, egress->stalls_caused[0]});

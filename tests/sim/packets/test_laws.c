@@ -67,6 +67,12 @@ static void the_same_seed_gives_the_same_bytes(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_lone_adaptive_transfer_takes_ways_that_share_no_link(void **state G_GNUC_UNUSED)
+{
+    const char *way = "network=fpga gpus_per_node=1 dims=8x8 routing=adaptive peer=27 size=160KiB";
+    assert_close(time_of("pingpong", "%s backend=packets", way), time_of("pingpong", "%s backend=fluid", way), 0.02);
+}
+
 static void all_arrives_past_a_cable_that_dies_on_the_way(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[] = {
@@ -89,7 +95,8 @@ static void on_an_idle_network_all_back_ends_agree(void **state G_GNUC_UNUSED)
     for (int seed = 0; seed < seeds(100); seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(2000 + seed);
         g_autoptr(GString) words = draw_network(random);
-        /* On a direct network a fluid splits even one packet over its ways, and packets choose theirs greedily. */
+        /* On a direct network a fluid splits even one packet over its ways, and packets that choose greedily may
+         * meet again on one link. */
         bool is_spread = strstr(words->str, "adaptive") && (strstr(words->str, "fpga") || strstr(words->str, "apenet"));
         g_string_append_printf(words, " size=%.0f", floor(exp2(g_rand_double_range(random, 0, 23))));
         g_string_append_printf(words, " peer=%d", g_rand_int_range(random, 1, 16));
@@ -98,7 +105,7 @@ static void on_an_idle_network_all_back_ends_agree(void **state G_GNUC_UNUSED)
         double fluid = time_of("pingpong", "%s backend=fluid", words->str);
         for (const char *const *backend = (const char *const[]){"packets", "simgrid", NULL}; *backend; backend++) {
             double other = time_of("pingpong", "%s backend=%s", words->str, *backend);
-            if (fabs(other / fluid - 1) > (is_spread ? 0.15 : 0.02))
+            if (fabs(other / fluid - 1) > (is_spread ? 0.3 : 0.02))
                 fail_test("%s: %g s as a fluid, and %g s on %s", words->str, fluid, other, *backend);
         }
     }
@@ -109,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_lost_no_buffer_overflows_and_credits_come_back),
         cmocka_unit_test(the_same_seed_gives_the_same_bytes),
+        cmocka_unit_test(a_lone_adaptive_transfer_takes_ways_that_share_no_link),
         cmocka_unit_test(all_arrives_past_a_cable_that_dies_on_the_way),
         cmocka_unit_test(on_an_idle_network_all_back_ends_agree),
     };

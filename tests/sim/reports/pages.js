@@ -125,6 +125,12 @@ const CHECKS = {
     const shares = all(sectionOf(page, "Distribution of latency"), "rect").map((bar) => parseFloat(textOf(hover(bar)).split(": ")[1]));
     check(Math.abs(shares.reduce((a, b) => a + b) - 100) < 0.1, "the shares do not sum to 100 %");
   },
+  victim(page) {
+    says(sectionOf(page, "Where back pressure began"), "leaf0 -> node1.nic0");
+    says(sectionOf(page, "Links stalled"), "of the run");
+    says(sectionOf(page, "Where packets waited longest"), "-> leaf0");
+  },
+  load: (page) => check(all(sectionOf(page, "Latency"), "circle").length === 8, "it has not 8 points"),
   idle: (page) => says(one(page, "h1"), "takes 0 s"),
   markup: keepsMarkupAsText,
   markupSweep: keepsMarkupAsText,

@@ -41,6 +41,9 @@ page deadLate run pingpong platform=quong dims=4x2x2 'fail=node10@1ns+node5.nic0
 page large run pingpong gpus=102400 peer=12000 size=1GB slow_link=node12000.nic0:10%
 page torus run stencil platform=quong dims=4x2x2 iterations=1
 page stream run trigger duration=2ms
+page victim run collective size=64MiB nodes=32 gpus_per_node=1 switch_ports=8 placement=spread \
+    beside='traffic pattern=incast size=8MiB steps=2'
+page load sweep load topology=torus dims=4x4 latency=100ns load=0.1,0.4,0.7,1 pattern=uniform,tornado
 page idle run "$scratch/idle.lua"
 page markup run "$scratch/<i>.lua" "label=$markup"
 page markupSweep sweep "$scratch/<i>.lua" "label=$markup,plain"
