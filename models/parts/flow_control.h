@@ -9,7 +9,7 @@ enum congestion_control { CONGESTION_NONE, CONGESTION_DCQCN, CONGESTION_NSCC };
 enum spraying { SPRAY_SHORTEST_QUEUE, SPRAY_ROUND_ROBIN };
 enum arbitration { ARBITRATE_IN_TURN, ARBITRATE_BY_AGE };
 extern const char *const link_control_names[], *const congestion_control_names[], *const spraying_names[],
-    *const arbitration_names[];
+                                                                                      *const arbitration_names[];
 
 enum { MOST_VIRTUAL_CHANNELS = 16, MOST_SERVICE_LEVELS = 16, MOST_QUEUE_PAIRS = 64 };
 
@@ -23,8 +23,8 @@ struct flow_control {
 
 #define FLOW_FIGURE(name, type, member, dimension, fallback, help) \
     NAMED(name, type, flow.member, dimension, fallback, 0, help)
-#define FLOW_CHOICE(name, type, member, names, help)                                        \
-    {                                                                                       \
+#define FLOW_CHOICE(name, type, member, names, help)                                            \
+    {                                                                                           \
         name, offsetof(type, flow.member), FIELD_CHOICE, NUMBER, 0, 0, help, .choices = (names) \
     }
 
@@ -40,9 +40,10 @@ struct flow_control {
         FLOW_FIGURE("queue_pairs", type, queue_pairs, COUNT, 1,                                                        \
                     "that a transfer is split over, each with its own hashed route"),                                  \
         FLOW_CHOICE("spraying", type, spraying, spraying_names, "how adaptive routing chooses a port for a packet"),   \
-        FLOW_CHOICE("arbitration", type, arbitration, arbitration_names, "how a card's router chooses among its inputs"), \
+        FLOW_CHOICE("arbitration", type, arbitration, arbitration_names,                                               \
+                    "how a card's router chooses among its inputs"),                                                   \
         FLOW_CHOICE("congestion_control", type, congestion, congestion_control_names, "what slows the senders down"),  \
-        FLOW_FIGURE("ecn_min", type, ecn_min, BYTES, 0, "queue at which marking starts, with ecn_max"),    \
+        FLOW_FIGURE("ecn_min", type, ecn_min, BYTES, 0, "queue at which marking starts, with ecn_max"),                \
         FLOW_FIGURE("ecn_max", type, ecn_max, BYTES, 0,                                                                \
                     "queue above which all is marked; 0 for what suits the congestion control"),                       \
         FLOW_FIGURE("ecn_probability", type, ecn_probability, FRACTION, 0,                                             \

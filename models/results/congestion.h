@@ -29,7 +29,7 @@ struct congestion {
     struct congested_ports queues; /* by the time that all packets waited for each */
     struct congested_ports stalls; /* by the time that each was stalled */
     struct congested_ports roots;  /* by the stalls elsewhere that began at each */
-    bool has_fluid_on_cables; /* what switches or cards work on along its way is not cut into packets */
+    bool has_fluid_on_cables;      /* what switches or cards work on along its way is not cut into packets */
     int train;                     /* packets that went as one */
     int channels_needed;           /* by routes whose topology does not say; otherwise 0 */
 };

@@ -157,7 +157,8 @@ struct topology {
     /* Adds the way between two ports to `path`. False if there is none. */
     bool (*route)(const struct fabric *fabric, int from, int to, uint32_t hash, struct path *path);
     /* Gives each of the `count` hops of such a way, which is not spread, a class of virtual channels below the fabric's
-     * `channel_classes`, so that no packets can wait for each other in a circle. False if it finds that the hops are not of its own route. May be NULL. */
+     * `channel_classes`, so that no packets can wait for each other in a circle. False if it finds that the hops are
+     * not of its own route. May be NULL. */
     bool (*classify)(const struct fabric *fabric, int from, int to, uint32_t hash, const struct load *hops, int count,
                      unsigned char *classes);
     /* For adaptive routing packet by packet: the ways on from one port to another, for a packet that came by a cable,

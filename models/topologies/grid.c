@@ -15,7 +15,7 @@ struct grid {
     struct course {
         unsigned char dimension;
         bool wraps; /* from the last place of a side to the first */
-    } *courses;     /* by cable */
+    } * courses;    /* by cable */
 };
 
 static int cables_along(const struct fabric *fabric, int dimension)

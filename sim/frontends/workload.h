@@ -56,8 +56,8 @@ struct workload {
     void (*free)(struct workload *workload);
 
     GString *held_output; /* the caller's, for a run that may be thrown away: gets what it prints; or NULL */
-    bool fitted; /* its kernels' speeds were fitted to measured runs of the software that it stands for */
-    int ranks;   /* fixed once it has declared its parameters; 0 if it takes all that the cluster has */
+    bool fitted;          /* its kernels' speeds were fitted to measured runs of the software that it stands for */
+    int ranks;            /* fixed once it has declared its parameters; 0 if it takes all that the cluster has */
 };
 
 static inline void workload_free(struct workload *workload) { workload->free(workload); }

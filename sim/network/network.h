@@ -16,8 +16,8 @@ struct flow {
     double lag;   /* from the arrival of the last byte until software has seen it */
     enum cause limit_cause, lag_cause;
     unsigned char service_level;
-    bool is_message;  /* of its own, and no part of a collective */
-    bool is_datagram; /* what a lossy network drops of it is not sent again */
+    bool is_message;                                          /* of its own, and no part of a collective */
+    bool is_datagram;                                         /* what a lossy network drops of it is not sent again */
     void (*sent)(struct flow *flow);                          /* the last byte has left the source; may be NULL */
     void (*delivered)(struct timer *timer);                   /* it has arrived, and the lag is over */
     void (*fetch_sent)(const struct timer *timer, int depth); /* prefetches for `sent` (queue.h); may be NULL */
@@ -25,7 +25,7 @@ struct flow {
     bool is_lost;       /* such a datagram, which is delivered all the same so that its owner knows */
     bool is_in_packets; /* the packet back end's */
     double latency;     /* of its path */
-    void *state;    /* the back end's until the flow has been sent; NULL at other times */
+    void *state;        /* the back end's until the flow has been sent; NULL at other times */
 };
 
 /* A shortcut of packets. All zeros for none. */
@@ -41,7 +41,7 @@ struct network_options {
     const struct cluster *cluster; /* of the links; may be NULL but for packets and with `overload` */
     struct overload *overload;     /* fluid: gathers signs that packets would fare otherwise; may be NULL */
     struct trains trains;
-    unsigned seed;                 /* packets: of their random choices */
+    unsigned seed; /* packets: of their random choices */
 };
 
 /* Links are numbered from 0. Both arrays must outlive the network, which reads a link's capacity when it first uses
@@ -76,7 +76,8 @@ struct backend {
     void (*fetch_links)(const struct network *network, const struct path *path); /* may be NULL */
 };
 
-extern const struct backend fluid_backend, simgrid_backend, packets_backend; /* each is defined in the folder of its name */
+extern const struct backend fluid_backend, simgrid_backend,
+    packets_backend; /* each is defined in the folder of its name */
 extern const struct backend *const backends[];
 
 /* The clock must outlive the network. The caller owns the result. On failure: NULL, with the reason in *error. */

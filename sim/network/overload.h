@@ -11,8 +11,9 @@ enum overload_sign {
 
 /* Starts as {0}. */
 struct overload {
-    double victims, all_lost; /* flows that show a later sign than a backlog, and the time that they would lose together */
-    double flows;             /* that had ended when the victims were so many that counting stopped; or 0 */
+    double victims,
+        all_lost; /* flows that show a later sign than a backlog, and the time that they would lose together */
+    double flows; /* that had ended when the victims were so many that counting stopped; or 0 */
 
     /* Of the one that would lose the most time or, without any, of the first backlog. */
     double lost;

@@ -68,22 +68,23 @@ static json_t *ports_json(const struct congested_ports *ports, const char *weigh
 {
     json_t *list = json_array();
     for (const struct congested_port *port = ports->top; port < ports->top + ports->count; port++)
-        json_array_append_new(list, json_pack("{so sb so so so so so so so}", "name", json_text(port->name), "receiver",
-                                              port->is_receiver, weight, json_figure(port->weight), "mean_wait_s",
-                                              json_figure(port->mean_wait), "longest_queue_bytes",
-                                              json_figure(port->longest_queue), "fullest_buffer_bytes",
-                                              json_figure(port->fullest_buffer), "buffer_bytes",
-                                              json_figure(port->buffer), "stalled", json_figure(port->stalled), "drops",
-                                              json_figure(port->drops)));
+        json_array_append_new(list,
+                              json_pack("{so sb so so so so so so so}", "name", json_text(port->name), "receiver",
+                                        port->is_receiver, weight, json_figure(port->weight), "mean_wait_s",
+                                        json_figure(port->mean_wait), "longest_queue_bytes",
+                                        json_figure(port->longest_queue), "fullest_buffer_bytes",
+                                        json_figure(port->fullest_buffer), "buffer_bytes", json_figure(port->buffer),
+                                        "stalled", json_figure(port->stalled), "drops", json_figure(port->drops)));
     return list;
 }
 
 json_t *congestion_json(const struct congestion *congestion)
 {
     return json_pack("{so so si so so so so si so so so}", "sent", json_figure(congestion->packets), "hops",
-                     json_figure(congestion->hops), "train", congestion->train, "marked", json_figure(congestion->marks),
-                     "dropped", json_figure(congestion->drops), "resent", json_figure(congestion->resent), "stalled_s",
-                     json_figure(congestion->stalled_seconds), "stalled_links", congestion->stalls.total, "queues",
-                     ports_json(&congestion->queues, "waited_s"), "stalls", ports_json(&congestion->stalls, "stalled_s"),
-                     "roots", ports_json(&congestion->roots, "caused_s"));
+                     json_figure(congestion->hops), "train", congestion->train, "marked",
+                     json_figure(congestion->marks), "dropped", json_figure(congestion->drops), "resent",
+                     json_figure(congestion->resent), "stalled_s", json_figure(congestion->stalled_seconds),
+                     "stalled_links", congestion->stalls.total, "queues", ports_json(&congestion->queues, "waited_s"),
+                     "stalls", ports_json(&congestion->stalls, "stalled_s"), "roots",
+                     ports_json(&congestion->roots, "caused_s"));
 }

@@ -140,9 +140,8 @@ static bool is_alone(const struct collective_instance *instance)
     const struct runtime *runtime = runtime_of(instance);
     const struct network *network = runtime->transport.network;
     bool is_idle = network->backend == &packets_backend ? packets_are_idle(network)
- : network->backend == &fluid_backend && network->running == 0;
-    return is_idle &&
-           clock_pending(&runtime->clock) == (size_t)(instance->entered - instance->started);
+                                                        : network->backend == &fluid_backend && network->running == 0;
+    return is_idle && clock_pending(&runtime->clock) == (size_t)(instance->entered - instance->started);
 }
 
 static bool limits_peers(const struct collective_instance *instance)
@@ -177,7 +176,8 @@ static bool check_packets(const struct collective_instance *instance, GError **e
 static bool bundle_steps_aside(const struct collective_instance *instance)
 {
     struct runtime *runtime = runtime_of(instance);
-    if (runtime->detail == DETAIL_MESSAGES || needs_packets(instance) || (limits_peers(instance) && collective_fits_long_way(instance)))
+    if (runtime->detail == DETAIL_MESSAGES || needs_packets(instance) ||
+        (limits_peers(instance) && collective_fits_long_way(instance)))
         return true;
     if (!instance->sizes && entered_together(instance) && is_alone(instance)) {
         forecast_settle(instance->forecast);

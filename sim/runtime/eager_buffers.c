@@ -84,7 +84,8 @@ void eager_buffers_claim(struct rank *receiver, struct op *send)
     }
     struct backlog *backlog = backlog_of(receiver, send);
     /* A receiver that is held up itself polls its NIC meanwhile, and moves what comes to the heap. */
-    if (!backlog->first_held && (backlog->filled < part->nic.eager_buffers || receiver->held_sends > 0 || backlog->is_polled))
+    if (!backlog->first_held &&
+        (backlog->filled < part->nic.eager_buffers || receiver->held_sends > 0 || backlog->is_polled))
         fill(backlog, send);
     else
         hold(backlog, send);

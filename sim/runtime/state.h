@@ -52,7 +52,7 @@ struct rank {
 
     struct mailbox receives, sends; /* that are posted here, or to here, and not yet matched */
     GHashTable *backlogs;           /* by sender, while many sends wait here; see eager_buffers.h */
-    int held_sends; /* of its own, for want of those */
+    int held_sends;                 /* of its own, for want of those */
     struct known_route last_route;
 
     struct {

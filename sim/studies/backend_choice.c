@@ -84,8 +84,8 @@ static char *shortage_of(const struct fabric *fabric)
                                quantity_text(flow->buffer, BYTES).text,
                                quantity_text(fabric_full_rate_buffer(fabric), BYTES).text);
     if (flow->virtual_channels > 0 && flow->virtual_channels < fabric_classes_needed(fabric))
-        return g_strdup_printf("Fabric '%s' has fewer than the %d virtual channels that rule out deadlock", fabric->name,
-                               fabric_classes_needed(fabric));
+        return g_strdup_printf("Fabric '%s' has fewer than the %d virtual channels that rule out deadlock",
+                               fabric->name, fabric_classes_needed(fabric));
     return NULL;
 }
 
@@ -122,7 +122,7 @@ static bool is_throttled(const struct cluster *cluster, const struct fabric *fab
 static char *describe_overload(const struct cluster *cluster, const struct overload *overload)
 {
     static const char *const effects[] = {[SIGN_BACKLOG] = "messages queue for it",
-[SIGN_SPREADING] = "its back pressure reaches other traffic",
+                                          [SIGN_SPREADING] = "its back pressure reaches other traffic",
                                           [SIGN_QUEUEING] = "other traffic waits behind its queue",
                                           [SIGN_DROPS] = "its queue overflows"};
     g_autofree char *link = cluster_link_name(cluster, overload->link);
@@ -188,8 +188,10 @@ static char *find_reason(const struct platform *platform, const struct fluid_run
     if (demands->saturated && !platform->is_exact)
         return g_strdup_printf("An all-to-all saturates the routers of fabric '%s'", demands->saturated->name);
     if (demands->throttled)
-        return g_strdup_printf("Collectives overload links between the switches of fabric '%s', where DCQCN holds their "
-                               "senders back", demands->throttled->name);
+        return g_strdup_printf(
+            "Collectives overload links between the switches of fabric '%s', where DCQCN holds their "
+            "senders back",
+            demands->throttled->name);
     return NULL;
 }
 
@@ -260,12 +262,15 @@ void backend_report(const struct cluster *cluster, const struct network_options 
         result_note(result, "To save time, packets went in trains of %d%s; backend=packets follows each one.",
                     result->congestion.train,
                     options->trains.in_a_buffer > 0 ? ", in buffers made deep enough for them, which can overstate "
-                                                      "queues" : "");
+                                                      "queues"
+                                                    : "");
     if (result->congestion.channels_needed > 0)
         result_note(result, "The routes that packets took needed %d virtual channels to rule out deadlock.",
                     result->congestion.channels_needed);
     if (result->congestion.has_fluid_on_cables)
-        result_note(result, "What switches or cards summed or filtered on its way went as a fluid, and met no packets on the cables.");
+        result_note(
+            result,
+            "What switches or cards summed or filtered on its way went as a fluid, and met no packets on the cables.");
     g_autofree char *shortage = options->backend == &packets_backend ? NULL : demands_of(cluster, result).shortage;
     if (shortage)
         result_note(result, "%s; backend=%s ignores that.", shortage, result->backend);

@@ -18,7 +18,8 @@ struct prediction {
     const GArray *adjustments; /* the caller's, or NULL */
 };
 
-/* Looks on while a run goes. Any member may be NULL. Where packets take the place of a fluid, it sees both runs in turn. */
+/* Looks on while a run goes. Any member may be NULL. Where packets take the place of a fluid, it sees both runs in
+ * turn. */
 struct onlooker {
     void (*begin)(struct runtime *runtime, void *data);          /* before any task starts */
     void (*progress)(const struct runtime *runtime, void *data); /* every few thousand events */

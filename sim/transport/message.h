@@ -20,13 +20,13 @@ struct message {
     enum memory remote_memory; /* of the peer's */
     enum data_path path;
     enum handshake handshake;
-    int fabric;         /* or ANY_FABRIC */
-    int rail;           /* or NEAREST_RAIL */
-    bool blocking;      /* the host waits for its default stream first */
-    bool by_library;    /* it is costed as a send on a stream is, whatever its verb and though it is on none */
-    bool memory_stated; /* a receive then refuses a send that is bound for the other memory */
-    bool on_disk;       /* the far end of this put or get is `disk`, and `peer` is the rank itself */
-    bool is_datagram;   /* as in struct flow; its receive gets 0 bytes if it is lost */
+    int fabric;            /* or ANY_FABRIC */
+    int rail;              /* or NEAREST_RAIL */
+    bool blocking;         /* the host waits for its default stream first */
+    bool by_library;       /* it is costed as a send on a stream is, whatever its verb and though it is on none */
+    bool memory_stated;    /* a receive then refuses a send that is bound for the other memory */
+    bool on_disk;          /* the far end of this put or get is `disk`, and `peer` is the rank itself */
+    bool is_datagram;      /* as in struct flow; its receive gets 0 bytes if it is lost */
     bool local_completion; /* a put completes when it has left, and not when it has arrived */
     unsigned char service_level;
     struct meter *meter; /* that times it, or NULL; its `value` is then when it was made */

@@ -49,7 +49,8 @@ static void a_buffer_closes_by_count_or_by_time(void **state G_GNUC_UNUSED)
 
 static void the_link_and_the_kernel_stack_each_limit_the_rate(void **state G_GNUC_UNUSED)
 {
-    owned(result) slow_link = run_of("trigger", "link=1gbe 1gbe-link.flow_control=pfc 1gbe-link.buffer=8KiB duration=50ms");
+    owned(result) slow_link =
+        run_of("trigger", "link=1gbe 1gbe-link.flow_control=pfc 1gbe-link.buffer=8KiB duration=50ms");
     assert_close(metric_of(slow_link, "rate_decided"), 125e6 * 1472 / 1538 / 70, 0.02);
     owned(result) by_socket = run_of("trigger", "card=socket duration=50ms");
     assert_close(metric_of(by_socket, "rate_decided"), 84 / (4 * (2.5e-6 + 1470 / 4e9)), 0.02);

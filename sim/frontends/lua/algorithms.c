@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "models/collectives/own_algorithm.h"
-#include "sim/frontends/lua/arguments.h"
 #include "models/sandbox/files.h"
+#include "sim/frontends/lua/arguments.h"
 #include "sim/frontends/lua/schedule_calls.h"
 
 /* Tables in the registry. A use is a group, an operation and a root. */

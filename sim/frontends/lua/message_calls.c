@@ -31,8 +31,8 @@ static const char *const filter_names[] = {"none", "sender", "receiver", NULL};
         OPTION(struct call_options, filter, OPTION_CHOICE, .choices = filter_names),                                   \
         OPTION(struct call_options, filter_node, OPTION_WHOLE),                                                        \
         OPTION(struct call_options, output, OPTION_QUANTITY, BYTES),                                                   \
-        OPTION(struct call_options, service_level, OPTION_WHOLE), OPTION(struct call_options, datagram, OPTION_FLAG), \
-        OPTION(struct call_options, local_completion, OPTION_FLAG), \
+        OPTION(struct call_options, service_level, OPTION_WHOLE), OPTION(struct call_options, datagram, OPTION_FLAG),  \
+        OPTION(struct call_options, local_completion, OPTION_FLAG),                                                    \
         OPTION(struct call_options, scanned, OPTION_QUANTITY, BYTES)
 
 static const struct option message_options[] = {MESSAGE_OPTIONS, {0}};

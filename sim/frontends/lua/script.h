@@ -26,7 +26,7 @@ struct script {
     struct settings *settings; /* from when the parameters are declared */
     const struct job *job;     /* from the start of the run */
     struct result *result;     /* set while `report` runs */
-    int sources; /* that have been started, each with a seed of its own */
+    int sources;               /* that have been started, each with a seed of its own */
     GPtrArray *foldings;
     struct {
         const char *source, *interned;

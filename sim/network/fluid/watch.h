@@ -14,7 +14,7 @@ struct watch {
     bool has_narrows; /* some link or receiver is much slower than what feeds it, and backs up even a lone flow */
     struct busy_period {
         double since, until;
-    } *periods; /* by link: the last in which it held messages back; NULL until one has */
+    } * periods; /* by link: the last in which it held messages back; NULL until one has */
 };
 
 /* NULL if there is nothing to watch. */

@@ -1,5 +1,5 @@
-/* The back end that cuts flows between nodes into packets. Flows inside a node, and those that switches or cards work on along
- * their way, go to a fluid network on the same clock. */
+/* The back end that cuts flows between nodes into packets. Flows inside a node, and those that switches or cards work
+ * on along their way, go to a fluid network on the same clock. */
 #include "sim/network/fluid/fluid.h"
 #include "sim/network/packets/deadlock.h"
 #include "sim/network/packets/forwarding.h"

@@ -52,8 +52,8 @@ static bool check_wiring(const struct packets *packets, const struct wiring *wir
                          "network deadlock at %s on fabric '%s': the buffer of each link in this cycle is full of "
                          "packets that wait for the next%s\nIts routes need more virtual channels than %g; leave "
                          "virtual_channels out to get as many as they need.",
-                         quantity_text(queue->egress->stalled_since, DURATION).text,
-                         wiring->fabric->name, circle->str, fmax(wiring->settings->virtual_channels, wiring->classes_used));
+                         quantity_text(queue->egress->stalled_since, DURATION).text, wiring->fabric->name, circle->str,
+                         fmax(wiring->settings->virtual_channels, wiring->classes_used));
 }
 
 bool packets_check_deadlock(const struct packets *packets, GError **error)

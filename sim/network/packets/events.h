@@ -17,7 +17,14 @@ struct event {
 };
 
 /* Each is the first of its one or two lines. */
-enum event_kind { PACKET_LEAVES = 0, CREDIT_RETURNS = 2, PACKET_ARRIVES = 3, FLOW_LEAVES = 5, OTHER_EVENT = 6, EVENT_LINES = 8 };
+enum event_kind {
+    PACKET_LEAVES = 0,
+    CREDIT_RETURNS = 2,
+    PACKET_ARRIVES = 3,
+    FLOW_LEAVES = 5,
+    OTHER_EVENT = 6,
+    EVENT_LINES = 8
+};
 
 /* Ties go to the lower line, and within one to the earlier event, so a run repeats. */
 struct events {

@@ -183,7 +183,8 @@ static struct egress_queue *choose_with_escape(struct packets *packets, struct p
         }
     }
     if (!best)
-        return egress_queue(packets, egress_at(packets, wiring, wiring->crossings[onward.links[0]]), packet->level, onward.class);
+        return egress_queue(packets, egress_at(packets, wiring, wiring->crossings[onward.links[0]]), packet->level,
+                            onward.class);
     if (wiring->control == CONTROL_CREDITS) {
         packet->booked = roomiest_lane(best);
         packet->booked->room -= packet->size;

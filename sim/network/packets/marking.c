@@ -36,12 +36,13 @@ static struct ramp ramp_of(const struct egress *egress)
 void marking_weigh(struct packets *packets, struct egress_queue *queue, struct packet *packet)
 {
     struct egress *egress = queue->egress;
-    int length = queue->queued + (egress->leaves_fifos && packet->held->behind.first ? packet->held->held - packet->size : 0);
+    int length =
+        queue->queued + (egress->leaves_fifos && packet->held->behind.first ? packet->held->held - packet->size : 0);
     if (length <= egress->wiring->packet_size || packet->marked)
         return;
     struct ramp ramp = ramp_of(egress);
-    packet->marked = length > ramp.most ||
-                     (length > ramp.least && (double)(packets_draw(packets) >> 11) * 0x1p-53 * (ramp.most - ramp.least) <
-                                                 ramp.probability * (length - ramp.least));
+    packet->marked = length > ramp.most || (length > ramp.least &&
+                                            (double)(packets_draw(packets) >> 11) * 0x1p-53 * (ramp.most - ramp.least) <
+                                                ramp.probability * (length - ramp.least));
     egress->marks += packet->marked;
 }

@@ -93,7 +93,8 @@ double node_links_receive(const struct packets *packets, struct packet *packet)
 {
     const struct shipment *shipment = packet->subflow->shipment;
     double now = packets_now(packets);
-    double tail = MAX(packet->tail, now + (now > packet->queued ? packet->bytes * packet->held->egress->seconds_a_byte : 0));
+    double tail =
+        MAX(packet->tail, now + (now > packet->queued ? packet->bytes * packet->held->egress->seconds_a_byte : 0));
     double done = pass(packets, shipment->loads + shipment->source_loads, shipment->loads + shipment->load_count,
                        tail - packet->slowest, packet->bytes);
     if (done - tail > packet->longest_wait)

@@ -18,16 +18,13 @@
 struct nscc nscc_start(double rate, double round_trip, double packet, double now)
 {
     double product = rate * round_trip, widest = fmax(1.5 * product, product + SPARE_PACKETS * packet);
-    return (struct nscc){packet, round_trip, widest, widest, .scale = product / REFERENCE_PRODUCT,
-                         .last_adjustment = now};
+    return (struct nscc){
+        packet, round_trip, widest, widest, .scale = product / REFERENCE_PRODUCT, .last_adjustment = now};
 }
 
 static double target_of(const struct nscc *nscc) { return TARGET_DELAY * nscc->round_trip; }
 
-static void resize(struct nscc *nscc, double window)
-{
-    nscc->window = fmax(nscc->packet, fmin(window, nscc->widest));
-}
+static void resize(struct nscc *nscc, double window) { nscc->window = fmax(nscc->packet, fmin(window, nscc->widest)); }
 
 /* True if the window has just dropped, or the packet was sent before it did. */
 static bool adapt_quickly(struct nscc *nscc, double now, double bytes, bool marked, double delay)

@@ -106,7 +106,8 @@ static void audit_egress(const struct egress *egress, struct packet_audit *audit
 {
     audit->worst_fill = fmax(audit->worst_fill, egress->fullest_buffer / (egress->buffer + headroom_of(egress)));
     int whole = egress->control == CONTROL_CREDITS ? egress->buffer : G_MAXINT;
-    for (const struct egress_queue *queue = egress->turn; queue; queue = queue->next == egress->turn ? NULL : queue->next)
+    for (const struct egress_queue *queue = egress->turn; queue;
+         queue = queue->next == egress->turn ? NULL : queue->next)
         for (const struct lane *lane = queue->lanes; lane < queue->lanes + queue->width; lane++) {
             audit->held += lane->held;
             audit->credits += abs(whole - lane->room);

@@ -119,7 +119,8 @@ static void deliver(struct packets *packets, struct shipment *shipment, struct q
     blame[CAUSE_LATENCY] += MIN(on_the_way, shipment->latency);
     blame[shipment->wait_cause ? shipment->wait_cause : shipment->top_cause] += MAX(0, on_the_way - shipment->latency);
     blame[flow->lag_cause] += flow->lag;
-    packets->network.shared_flows += arrival - shipment->began > 1.01 * (flow->bytes / shipment->top_rate + shipment->latency);
+    packets->network.shared_flows +=
+        arrival - shipment->began > 1.01 * (flow->bytes / shipment->top_rate + shipment->latency);
     packets->horizon = MIN(packets->horizon, arrival + flow->lag);
     timer_start_at(packets->network.clock, &flow->timer, arrival + flow->lag, flow->delivered);
 }

@@ -22,18 +22,18 @@ struct packet {
         struct subflow *subflow;
         struct queue_pair *pair; /* once it stands for its own acknowledgement */
     };
-    struct lane *held;       /* the buffer that it is in or on its way to; NULL at its source */
+    struct lane *held; /* the buffer that it is in or on its way to; NULL at its source */
     struct egress_queue *wanted;
     struct egress_queue **route; /* from `wanted` on; NULL if the packet finds its own way */
-    struct lane *booked;     /* of that queue, if it has taken its credits already */
-    double tail;             /* when its last byte gets to where its head is */
-    double queued;           /* when it joined its present queue */
-    double departed;         /* from its source */
-    float bytes;             /* as flows count them: a full packet's data, and a short one's share of that time */
-    float slowest;           /* the longest that any one stage has taken over it */
-    float latency;           /* of the cables and switches so far */
-    float longest_wait;       /* in any queue; of an acknowledgement, in all */
-    int size; /* in a buffer, header included */
+    struct lane *booked;         /* of that queue, if it has taken its credits already */
+    double tail;                 /* when its last byte gets to where its head is */
+    double queued;               /* when it joined its present queue */
+    double departed;             /* from its source */
+    float bytes;                 /* as flows count them: a full packet's data, and a short one's share of that time */
+    float slowest;               /* the longest that any one stage has taken over it */
+    float latency;               /* of the cables and switches so far */
+    float longest_wait;          /* in any queue; of an acknowledgement, in all */
+    int size;                    /* in a buffer, header included */
     unsigned char hops;
     unsigned char level, class, wait_cause;
     bool is_resent;
@@ -63,7 +63,7 @@ struct egress_queue {
     int injected;                 /* how many those are */
     struct egress *egress;
     struct egress_queue *next; /* in a ring */
-    int queued;                     /* bytes */
+    int queued;                /* bytes */
     unsigned char level, class, width;
     struct lane lanes[];
 };
@@ -109,11 +109,11 @@ struct wiring {
     enum link_control control;
     double packet_bytes, data_share;
     int packet_size;
-    struct egress **egresses; /* by crossing (graph.h) */
+    struct egress **egresses;     /* by crossing (graph.h) */
     struct egress_queue **queues; /* by crossing and class, for the first level's QUICK_CLASSES; or NULL */
-    int *crossings;           /* by link, in the first plane */
+    int *crossings;               /* by link, in the first plane */
     VECTOR(struct egress *) used;
-    int classes;       /* that its own routes need, adaptive lanes included */
+    int classes; /* that its own routes need, adaptive lanes included */
     int injection_channels;
     int classes_used;  /* so far */
     double round_trip; /* the longest of any queue pair so far */
@@ -142,13 +142,13 @@ struct subflow {
     struct wiring *wiring;
     struct queue_pair *pair;
     struct egress_queue **route; /* ends with NULL; NULL if each packet finds its own way */
-    struct egress *first, *last;      /* of such ways, where they are known */
-    int source, target, gateway;      /* vertices; see graph_gateway */
-    int64_t uncut;                    /* packets that it has yet to make */
-    double last_bytes, limit;         /* of the last of them; its share of the flow's limit */
-    double paced;                     /* when that limit allows the packet in hand to have left */
-    bool has_escape;                  /* see fabric_has_escape_routes */
-    bool has_offered; /* its next packet is queued, or it is parked */
+    struct egress *first, *last; /* of such ways, where they are known */
+    int source, target, gateway; /* vertices; see graph_gateway */
+    int64_t uncut;               /* packets that it has yet to make */
+    double last_bytes, limit;    /* of the last of them; its share of the flow's limit */
+    double paced;                /* when that limit allows the packet in hand to have left */
+    bool has_escape;             /* see fabric_has_escape_routes */
+    bool has_offered;            /* its next packet is queued, or it is parked */
     bool has_timeout;
     unsigned char level;
     struct subflow *next_parked;
@@ -165,10 +165,10 @@ struct shipment {
     struct shipment *next_sent;
     struct shipment *next_live, **previous_live;
     double began, top_rate, latency;
-    double left_at, arrives_at; /* of the last byte so far */
-    double unarrived;           /* bytes */
-    int64_t unsent, outstanding; /* packets: never sent, and not arrived */
-    int holds;                   /* events and lists that name it, besides packets */
+    double left_at, arrives_at;       /* of the last byte so far */
+    double unarrived;                 /* bytes */
+    int64_t unsent, outstanding;      /* packets: never sent, and not arrived */
+    int holds;                        /* events and lists that name it, besides packets */
     enum cause top_cause, wait_cause; /* the second is 0 until a packet has waited */
     bool is_halted, is_datagram;
     int subflow_count, source_loads, load_count;
@@ -190,7 +190,7 @@ struct packets {
     struct node_link_state **node_links; /* by link */
     int first_fabric_link;
     bool has_fluid_on_cables;
-    bool *dead_links;                    /* NULL until a capacity changes */
+    bool *dead_links; /* NULL until a capacity changes */
     bool rates_are_stale, may_rescue;
     struct packet_list stranded; /* that came to a dead cable */
 

@@ -53,7 +53,8 @@ static void free_buffer(struct packets *packets, struct lane *lane, int bytes, d
     if (egress->control == CONTROL_CREDITS && lane->room >= egress->ample_room) {
         lane->room += bytes;
     } else if (egress->control == CONTROL_CREDITS) {
-        events_add(&packets->events, CREDIT_RETURNS, (struct event){packets_now(packets) + egress->latency, take_credits, lane, bytes});
+        events_add(&packets->events, CREDIT_RETURNS,
+                   (struct event){packets_now(packets) + egress->latency, take_credits, lane, bytes});
     } else if (lane->pausing &&
                lane->held < MAX(egress->buffer / 2, egress->buffer - RESUME_GAP * egress->wiring->packet_size)) {
         lane->pausing = false;
@@ -209,7 +210,8 @@ static struct packet *arbitrate(const struct egress_queue *queue, struct packet 
 /* Sends a packet of the queue, if the far end has room for it. */
 static bool serve_queue(struct packets *packets, struct egress_queue *queue)
 {
-    struct packet *before = NULL, *packet = queue->egress->leaves_fifos ? arbitrate(queue, &before) : queue->waiting.first;
+    struct packet *before = NULL,
+                  *packet = queue->egress->leaves_fifos ? arbitrate(queue, &before) : queue->waiting.first;
     if (!packet)
         return false;
     struct lane *lane = packet->booked ? packet->booked : roomiest_lane(queue);
@@ -323,7 +325,8 @@ void switching_flush(struct packets *packets, struct egress *egress)
 {
     for (struct egress_queue *queue = egress->turn; egress->queued > 0; queue = queue->next) {
         queue->injected = 0;
-        for (struct packet *packet; (packet = packet_list_take(queue->waiting.first ? &queue->waiting : &queue->injecting));) {
+        for (struct packet *packet;
+             (packet = packet_list_take(queue->waiting.first ? &queue->waiting : &queue->injecting));) {
             queue->queued -= packet->size;
             egress->queued -= packet->size;
             strand(packets, packet);

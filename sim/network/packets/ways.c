@@ -126,7 +126,8 @@ static void add_chosen_route(struct search *search, int plane)
     double slowest = G_MINFLOAT;
     for (int i = 0; i < ways->chosen.count; i++) {
         int crossing = crossing_in_plane(wiring->fabric, crossing_of(wiring, &ways->chosen.loads[i]), plane);
-        struct egress_queue *queue = wiring_queue(search->packets, wiring, crossing, search->level, ways->classes.at[i]);
+        struct egress_queue *queue =
+            wiring_queue(search->packets, wiring, crossing, search->level, ways->classes.at[i]);
         *PUSH(ways->hops) = queue;
         if (wiring->fabric->faults)
             slowest = MAX(slowest, queue->egress->seconds_a_byte);
@@ -140,7 +141,8 @@ static void add_free_ways(struct search *search)
 {
     const struct fabric *fabric = search->wiring->fabric;
     if (fabric->breakout == 1) {
-        bool has_one_cable = fabric->switched && fabric->port_links[search->source + 1] == fabric->port_links[search->source] + 2;
+        bool has_one_cable =
+            fabric->switched && fabric->port_links[search->source + 1] == fabric->port_links[search->source] + 2;
         int crossing = has_one_cable ? search->wiring->crossings[fabric->port_links[search->source]] : 0;
         add_way(search, NO_ROUTE, has_one_cable ? egress_in_plane(search, crossing, 0) : NULL, 1);
         return;

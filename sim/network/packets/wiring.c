@@ -34,7 +34,8 @@ struct wiring *wiring_of(struct packets *packets, const struct fabric *fabric, G
                               .egresses = g_new0(struct egress *, 2 * fabric->cables->len),
                               .queues = g_new0(struct egress_queue *, (size_t)2 * QUICK_CLASSES * fabric->cables->len),
                               .crossings = find_crossings(fabric),
-                              .classes = classes, .injection_channels = fabric_channels(fabric)};
+                              .classes = classes,
+                              .injection_channels = fabric_channels(fabric)};
     return wiring;
 }
 
@@ -63,7 +64,10 @@ static int buffer_of(const struct packets *packets, const struct wiring *wiring,
 {
     double buffer = crossing_buffer(wiring->fabric, crossing, wiring->packet_size);
     double on_the_way = crossing_round_trip_bytes(wiring->fabric, crossing);
-    return (int)fmin(fmax(buffer, packets->trains.in_a_buffer > 0 ? on_the_way + packets->trains.in_a_buffer * (double)wiring->packet_size : 0), 1 << 30);
+    return (int)fmin(fmax(buffer, packets->trains.in_a_buffer > 0
+                                      ? on_the_way + packets->trains.in_a_buffer * (double)wiring->packet_size
+                                      : 0),
+                     1 << 30);
 }
 
 struct egress *egress_make(struct packets *packets, struct wiring *wiring, int crossing)
@@ -73,20 +77,21 @@ struct egress *egress_make(struct packets *packets, struct wiring *wiring, int c
     int near_end = cable->ends[crossing % 2], far_end = cable->ends[1 - crossing % 2];
     int rise = fabric_tier(fabric, far_end) - fabric_tier(fabric, near_end);
     struct egress *egress = wiring->egresses[crossing] = arena_take(&packets->arena, sizeof *egress);
-    *egress = (struct egress){.wiring = wiring,
-                              .latency = (float)cable_latency(fabric, cable),
-                              .hop_latency = (float)crossing_latency(fabric, crossing),
-                              .far_end = far_end,
-                              .buffer = buffer_of(packets, wiring, crossing),
-                              .feeds_fifos = fabric->nics_forward && far_end < fabric->port_count,
-                              .leaves_fifos = fabric->nics_forward && near_end < fabric->port_count,
-                              .marks_packets = wiring->settings->congestion != CONGESTION_NONE,
-                              .favours_oldest = wiring->settings->arbitration == ARBITRATE_BY_AGE,
-                              .control = wiring->control,
-                              .leads_down = rise != 0 ? rise < 0 : far_end < near_end,
-                              .cause = packets->cluster->causes[fabric->first_link + cable_link(cable, crossing % 2, 0)],
-                              .stalled_since = NAN,
-                              .crossing = crossing};
+    *egress =
+        (struct egress){.wiring = wiring,
+                        .latency = (float)cable_latency(fabric, cable),
+                        .hop_latency = (float)crossing_latency(fabric, crossing),
+                        .far_end = far_end,
+                        .buffer = buffer_of(packets, wiring, crossing),
+                        .feeds_fifos = fabric->nics_forward && far_end < fabric->port_count,
+                        .leaves_fifos = fabric->nics_forward && near_end < fabric->port_count,
+                        .marks_packets = wiring->settings->congestion != CONGESTION_NONE,
+                        .favours_oldest = wiring->settings->arbitration == ARBITRATE_BY_AGE,
+                        .control = wiring->control,
+                        .leads_down = rise != 0 ? rise < 0 : far_end < near_end,
+                        .cause = packets->cluster->causes[fabric->first_link + cable_link(cable, crossing % 2, 0)],
+                        .stalled_since = NAN,
+                        .crossing = crossing};
     egress_set_rate(packets, egress);
     double on_cable = egress->latency / egress->seconds_a_byte / wiring->data_share;
     egress->ample_room = (int)fmin(ceil(on_cable) + wiring->packet_size, G_MAXINT);

@@ -19,8 +19,9 @@ static inline GString *draw_network(GRand *random)
     int kind = g_rand_int_range(random, 0, 10);
     if (kind < 6) {
         g_string_append_printf(words, " platform=generic gpus_per_node=1 nodes=%d", g_rand_int_range(random, 16, 40));
-        g_string_append_printf(words, " network=%s", ANY(random, "infiniband", "infiniband", "roce", "slingshot", "efa",
-                                                         "roce congestion_control=none port_buffer=60000"));
+        g_string_append_printf(words, " network=%s",
+                               ANY(random, "infiniband", "infiniband", "roce", "slingshot", "efa",
+                                   "roce congestion_control=none port_buffer=60000"));
         g_string_append_printf(words, " routing=%s", ANY(random, "static", "hashed", "adaptive", "adaptive"));
         g_string_append_printf(words, " %s",
                                ANY(random, "switch_ports=8", "switch_ports=6", "switch_ports=12 oversubscription=2",
@@ -43,11 +44,12 @@ static inline GString *draw_network(GRand *random)
 }
 
 /* So many of the last nodes send to node 0, and from `start` on the very last sends to another. */
-#define INCAST_AND_VICTIM                                                                                          \
-    "return scenario { params = { bytes = { '1MiB' }, victim_bytes = { '1MiB' }, senders = { 8 }, start = { '100us' }, " \
-    "to = { 1 }, level = { 0 } }, run = function(rank, p) "                                                        \
-    "if rank.id == rank.world.size - 1 then rank:sleep(p.start) "                                                  \
-    "rank:put(p.to, p.victim_bytes, { buffer = 'host', service_level = p.level }) "                                \
-    "rank:sample('victim', rank:now() - p.start, 'time') "                                                         \
-    "elseif rank.id >= rank.world.size - 1 - p.senders then rank:put(0, p.bytes, { buffer = 'host' }) "            \
+#define INCAST_AND_VICTIM                                                                                             \
+    "return scenario { params = { bytes = { '1MiB' }, victim_bytes = { '1MiB' }, senders = { 8 }, start = { '100us' " \
+    "}, "                                                                                                             \
+    "to = { 1 }, level = { 0 } }, run = function(rank, p) "                                                           \
+    "if rank.id == rank.world.size - 1 then rank:sleep(p.start) "                                                     \
+    "rank:put(p.to, p.victim_bytes, { buffer = 'host', service_level = p.level }) "                                   \
+    "rank:sample('victim', rank:now() - p.start, 'time') "                                                            \
+    "elseif rank.id >= rank.world.size - 1 - p.senders then rank:put(0, p.bytes, { buffer = 'host' }) "               \
     "rank:sample('incast', rank:now(), 'time') end end }"

@@ -31,16 +31,16 @@ static void a_victim_is_within_thirty_percent_of_packets(void **state G_GNUC_UNU
         owned(result) packets = run_on(INCAST_AND_VICTIM, words->str, "packets");
         owned(result) fluid = run_on(INCAST_AND_VICTIM, words->str, "fluid");
         if (fabs(metric_of(chosen, "victim") / metric_of(packets, "victim") - 1) > 0.3)
-            fail_test("%s: the victim takes %g s by default, and %g s as packets", words->str, metric_of(chosen, "victim"),
-                      metric_of(packets, "victim"));
+            fail_test("%s: the victim takes %g s by default, and %g s as packets", words->str,
+                      metric_of(chosen, "victim"), metric_of(packets, "victim"));
         missed_by_fluid += metric_of(fluid, "victim") < 0.7 * metric_of(packets, "victim");
     }
     assert_true(missed_by_fluid > seeds(120) / 4);
 }
 
-#define UNIFORM_TRAFFIC                                                                                     \
-    "return scenario { run = function(rank) local random = rank:random('peers') "                            \
-    "for _ = 1, 2 do rank:spawn(function() for _ = 1, 100 do "                                               \
+#define UNIFORM_TRAFFIC                                                                                        \
+    "return scenario { run = function(rank) local random = rank:random('peers') "                              \
+    "for _ = 1, 2 do rank:spawn(function() for _ = 1, 100 do "                                                 \
     "rank:put(random:integer(0, rank.world.size - 1), '32KiB', { buffer = 'host', local_completion = true }) " \
     "end end) end end }"
 

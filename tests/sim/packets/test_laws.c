@@ -3,11 +3,11 @@
 #include "sim/reports/run.h"
 #include "tests/sim/packets/networks.h"
 
-#define RANDOM_PUTS                                                                                             \
-    "return scenario { run = function(rank) local random, puts = rank:random('puts'), {} "                       \
-    "for i = 1, 12 do local peer = random:uniform() < 0.3 and 0 or random:integer(0, rank.world.size - 1) "       \
-    "rank:sleep(random:exponential(2e-6)) "                                                                      \
-    "puts[i] = rank:iput(peer, math.floor(2 ^ random:uniform(0, 21)), "                                          \
+#define RANDOM_PUTS                                                                                         \
+    "return scenario { run = function(rank) local random, puts = rank:random('puts'), {} "                  \
+    "for i = 1, 12 do local peer = random:uniform() < 0.3 and 0 or random:integer(0, rank.world.size - 1) " \
+    "rank:sleep(random:exponential(2e-6)) "                                                                 \
+    "puts[i] = rank:iput(peer, math.floor(2 ^ random:uniform(0, 21)), "                                     \
     "{ buffer = 'host', service_level = random:integer(0, 1) }) end rank:wait(puts) rank:count('done') end }"
 
 static void audit_buffers(const struct runtime *runtime, void *audit)
@@ -100,8 +100,9 @@ static void on_an_idle_network_all_back_ends_agree(void **state G_GNUC_UNUSED)
         bool is_spread = strstr(words->str, "adaptive") && (strstr(words->str, "fpga") || strstr(words->str, "apenet"));
         g_string_append_printf(words, " size=%.0f", floor(exp2(g_rand_double_range(random, 0, 23))));
         g_string_append_printf(words, " peer=%d", g_rand_int_range(random, 1, 16));
-        g_string_append_printf(words, " buffer=%s", strstr(words->str, "exanest") || strstr(words->str, "node=0")
-                                                        ? "host" : ANY(random, "host", "gpu"));
+        g_string_append_printf(
+            words, " buffer=%s",
+            strstr(words->str, "exanest") || strstr(words->str, "node=0") ? "host" : ANY(random, "host", "gpu"));
         double fluid = time_of("pingpong", "%s backend=fluid", words->str);
         for (const char *const *backend = (const char *const[]){"packets", "simgrid", NULL}; *backend; backend++) {
             double other = time_of("pingpong", "%s backend=%s", words->str, *backend);

@@ -17,7 +17,8 @@ static void an_open_loop_source_waits_as_queueing_theory_says(void **state G_GNU
 {
     for (int tenths = 2; tenths <= 8; tenths += 3) {
         double load = tenths / 10.0;
-        g_autofree char *words = g_strdup_printf(RING " pattern=neighbour size=1000 latency=1us duration=20ms load=%g", load);
+        g_autofree char *words =
+            g_strdup_printf(RING " pattern=neighbour size=1000 latency=1us duration=20ms load=%g", load);
         owned(result) result = run_of("load", words);
         assert_close(metric_of(result, "latency"), 1e-6 * (2 + load / (2 * (1 - load))), 0.03);
         assert_close(metric_of(result, "accepted"), load, 0.02);
@@ -64,24 +65,24 @@ static void a_lossless_incast_slows_a_bystander_unless_it_is_kept_apart(void **s
 /* One switch holds a full buffer from each of the 7 senders. */
 static void a_small_message_waits_behind_an_incast(void **state G_GNUC_UNUSED)
 {
-    owned(result) result = run_of(INCAST_AND_VICTIM, "platform=ideal nodes=9 senders=7 bytes=100MB victim_bytes=64 to=0 "
-                                                     "start=1ms latency=0us port_buffer=400KiB");
+    owned(result) result =
+        run_of(INCAST_AND_VICTIM, "platform=ideal nodes=9 senders=7 bytes=100MB victim_bytes=64 to=0 "
+                                  "start=1ms latency=0us port_buffer=400KiB");
     assert_close(metric_of(result, "victim"), 7 * 400 * 1024 / 50e9, 0.02);
 }
 
 static void a_flag_arrives_after_the_data_before_it(void **state G_GNUC_UNUSED)
 {
-    const char *flagged =
-        "return scenario { run = function(rank) local peer = (rank.id * 7 + 3) % rank.world.size "
-        "for _ = 1, 10 do local data = rank:iput(peer, '40KB', { buffer = 'host' }) "
-        "rank:put(peer, 1000, { buffer = 'host' }) assert(rank:is_done(data)) end end }";
+    const char *flagged = "return scenario { run = function(rank) local peer = (rank.id * 7 + 3) % rank.world.size "
+                          "for _ = 1, 10 do local data = rank:iput(peer, '40KB', { buffer = 'host' }) "
+                          "rank:put(peer, 1000, { buffer = 'host' }) assert(rank:is_done(data)) end end }";
     assert_true(time_of(flagged, TREE " oversubscription=3") > 0);
     assert_true(time_of(flagged, "network=fpga gpus_per_node=1 dims=4x4x2 routing=adaptive backend=packets") > 0);
 }
 
 /* Senders join one by one, and each counts what it gets through in the last 100 ms. */
-#define LATECOMERS                                                                                               \
-    "return scenario { run = function(rank) if rank.id == 0 then return end rank:sleep(5e-3 * (rank.id - 1)) "    \
+#define LATECOMERS                                                                                                  \
+    "return scenario { run = function(rank) if rank.id == 0 then return end rank:sleep(5e-3 * (rank.id - 1)) "      \
     "local bytes = 0 while rank:now() < 0.2 do rank:put(0, '64KiB', { buffer = 'host', local_completion = true }) " \
     "if rank:now() > 0.1 then bytes = bytes + 65536 end end rank:sample('rate', bytes / 0.1, 'rate') end }"
 
@@ -102,7 +103,7 @@ static void congestion_control_converges_to_fair_shares(void **state G_GNUC_UNUS
 static void a_lossy_network_sends_again_what_it_drops(void **state G_GNUC_UNUSED)
 {
     static const char lossy[] = "pattern=incast steps=1 size=1MB " TREE " infiniband-link.flow_control=lossy "
-                        "infiniband-link.retransmit_timeout=%s";
+                                "infiniband-link.retransmit_timeout=%s";
     g_autofree char *words = g_strdup_printf(lossy, "1s");
     owned(result) result = run_of("traffic", words);
     assert_true(result->congestion.drops > 0 && result->congestion.resent == result->congestion.drops);

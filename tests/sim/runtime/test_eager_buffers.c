@@ -94,7 +94,8 @@ static void ranks_that_wait_for_each_other_take_what_comes(void **state G_GNUC_U
     const char *after_barrier = EACH_RANK(
         "for i = 1, rank.id == 0 and 9 or 0 do rank:send(1, 1000, { buffer = 'host' }) end rank.world:barrier() "
         "for i = 1, rank.id == 1 and 9 or 0 do rank:recv(0) end");
-    assert_close(time_of(after_barrier, FOUR), time_of(after_barrier, "bandwidth=1GB/s ideal-nic.eager_limit=8KiB"), 0.15);
+    assert_close(time_of(after_barrier, FOUR), time_of(after_barrier, "bandwidth=1GB/s ideal-nic.eager_limit=8KiB"),
+                 0.15);
 }
 
 int main(void)

@@ -134,7 +134,8 @@ static void what_cannot_be_filtered_is_refused(void **state G_GNUC_UNUSED)
 /* 70 B an event, three times as large after the card. */
 static void a_triggers_first_stage_is_limited_by_the_card_or_the_gpu(void **state G_GNUC_UNUSED)
 {
-    owned(result) card = run_of("trigger", "duration=50ms first_stage=card stage_growth=3 nanet-nic.filter_rate=1GB/s link=apelink");
+    owned(result) card =
+        run_of("trigger", "duration=50ms first_stage=card stage_growth=3 nanet-nic.filter_rate=1GB/s link=apelink");
     assert_close(metric_of(card, "rate_decided"), 1e9 / (3 * 70), 0.03);
     owned(result) gpu = run_of("trigger", "duration=50ms first_stage=gpu stage_flops=5e5 flops=1e6 stage_kept=0.5");
     assert_close(metric_of(gpu, "rate_decided"), 3.95e12 * 0.75 / (5e5 + 0.5 * 1e6), 0.03);
