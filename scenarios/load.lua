@@ -1,7 +1,8 @@
 -- Open-loop traffic, as network designers measure it. Each node makes messages at random times, whether or not the
 -- network keeps up, and they wait at their source in the order of their making.
 local WARM_UP = 0.25 -- of the duration, in which nothing is measured
-local SATURATED = 0.98 -- of what was offered: less is accepted only when queues grow without end
+local SATURATED = 0.99 -- of what was offered: less is accepted only when queues grow without end
+local QUEUE_PAIRS = 32 -- that a NIC on a switch serves in turn, so that one slow target holds up no others
 
 local function in_each_coordinate(move)
   return function(id, dims)
@@ -52,13 +53,14 @@ return scenario {
     for _, side in ipairs(fabric.dims) do places = places * side end
     local stop = p.duration or default_duration(fabric, message_time)
     return { dims = places == cluster.ranks and fabric.dims or { cluster.ranks }, root = root,
-      channels = math.max(2, fabric.link.virtual_channels), message_time = message_time, stop = stop, sources = {} }
+      in_hand = #fabric.dims > 0 and math.max(2, fabric.link.virtual_channels) or QUEUE_PAIRS,
+      message_time = message_time, stop = stop, sources = {} }
   end,
 
-  -- A node feeds its router as one more input would: at one link's rate, with a message on each virtual channel.
+  -- A node sends at one link's rate, and feeds a router as one more input would, with a message on each virtual channel.
   run = function(rank, p, test)
     test.sources[#test.sources + 1] = rank:source {
-      size = p.size, interval = test.message_time / p.load, spacing = test.message_time, in_hand = test.channels,
+      size = p.size, interval = test.message_time / p.load, spacing = test.message_time, in_hand = test.in_hand,
       to = patterns[p.pattern](rank.id, test.dims, test.root), share = p.pattern == "hot-spot" and p.hot_share or 1,
       metric = "latency", start = WARM_UP * test.stop, stop = test.stop,
     }
@@ -67,13 +69,15 @@ return scenario {
   report = function(result, p, test)
     local arrivals = 0
     for _, source in ipairs(test.sources) do arrivals = arrivals + source:arrivals() end
+    if arrivals == 0 then error("no message arrived after the warm-up; give a longer duration", 0) end
     local accepted = arrivals * test.message_time / ((1 - WARM_UP) * test.stop) / #test.sources
     result:metric("accepted", accepted, "fraction")
+    result:metric("work", arrivals * p.size / (1 - WARM_UP), "size")
     if arrivals < 1000 then
       result:note(("Only %d messages were measured; give a longer duration."):format(arrivals))
     elseif accepted < (SATURATED - 3 / math.sqrt(arrivals)) * p.load then
       result:note("Less is accepted than offered: the network or its hosts are saturated, and latency grows with the "
-        .. "duration.")
+        .. "duration. A lower load may get more through.")
     end
   end,
 }

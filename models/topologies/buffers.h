@@ -31,5 +31,5 @@ double crossing_round_trip_bytes(const struct fabric *fabric, int crossing);
  *     a packet + the whole packets that are sent in the hop's latency and that of the cable back */
 double fabric_full_rate_buffer(const struct fabric *fabric);
 
-/* Whether its buffers hold a lone transfer below the rate of its links. */
+/* Whether its buffers hold a lone transfer below the rate of its links. It may use all channels of its class. */
 bool fabric_lacks_credits(const struct fabric *fabric);

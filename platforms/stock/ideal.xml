@@ -40,8 +40,9 @@
   </when>
   <when param="topology" is="torus mesh">
     <param name="dims" default="4x4x4" help="nodes along each side; x varies fastest"/>
+    <param name="routing" default="static" choices="static hashed adaptive" help="among equally short ways"/>
     <set part="ideal-link" latency="$latency" origin="datasheet" source="by definition"/>
-    <fabric name="network" link="ideal-link" topology="$topology" dims="$dims"/>
+    <fabric name="network" link="ideal-link" topology="$topology" dims="$dims" routing="$routing"/>
   </when>
   <when param="topology" is="*.lua">
     <param name="routing" default="static" choices="static hashed adaptive"

@@ -70,8 +70,8 @@ return topology {
     return torus
   end,
 
-  -- Dimension order. Each wrapping cable is a dateline: along a side, hops have class 0 before it and class 1 from it
-  -- on. No way wraps twice round a side, so neither class closes a ring.
+  -- Dimension order. A way has class 1 from the cable that wraps round a side. Where rings are not twisted, no way goes
+  -- more than half round, so it has that class all along the side, as on the built-in torus. Neither closes a ring.
   route = function(from, to, hash, _, torus)
     local start = coordinates.of(from.node, torus.dims)
     local ways = shortest_ways(torus, start, coordinates.of(to.node, torus.dims))
@@ -80,12 +80,15 @@ return topology {
     for _, coordinate in ipairs(start) do turn = turn + coordinate end
     local node, stops, classes = from.node, { from }, {}
     for d, steps in ipairs(ways[turn % #ways + 1]) do
-      local class = 0
+      local class, first = 0, #classes + 1
       for _ = 1, math.abs(steps) do
         local wraps
         node, wraps = neighbour(torus, node, d, steps > 0 and 1 or -1)
         class = wraps and 1 or class
         stops[#stops + 1], classes[#classes + 1] = torus.net:nic(node, from.rail), class
+      end
+      if d == 1 or torus.twist % torus.dims[1] == 0 then
+        for hop = first, #classes do classes[hop] = class end
       end
     end
     return stops, classes

@@ -42,7 +42,7 @@ static void time_arrival(const struct op *send)
     struct meter *meter = send->message.what.meter;
     double now = op_clock(send)->now, made = send->message.what.value;
     meter->arrivals += now >= meter->start && now < meter->end;
-    if (made >= meter->start)
+    if (now >= meter->start)
         statistics_record(send->rank, meter->metric, METRIC_SAMPLES, DURATION, now - made, 1);
 }
 

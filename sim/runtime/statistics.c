@@ -157,7 +157,7 @@ static double percentile(const struct series *series, double share)
 
 static struct metric summarize(const struct series *series)
 {
-    if (series->kind == METRIC_SUM || series->weight == 0)
+    if (series->kind == METRIC_SUM)
         return (struct metric){series->name, series->dimension, .value = series->sum};
     return (struct metric){series->name,
                            series->dimension,
@@ -194,8 +194,11 @@ void statistics_report(const struct runtime *runtime, struct result *result)
 {
     const struct statistics *statistics = runtime->statistics;
     for (guint i = 0; i < statistics->series->len; i++) {
-        struct metric metric = summarize(&g_array_index(statistics->series, struct series, i));
-        fill_histogram(&g_array_index(statistics->series, struct series, i), &metric);
+        const struct series *series = &g_array_index(statistics->series, struct series, i);
+        if (series->kind == METRIC_SAMPLES && series->weight == 0)
+            continue;
+        struct metric metric = summarize(series);
+        fill_histogram(series, &metric);
         g_array_append_val(result->metrics, metric);
     }
     for (guint i = 0; i < statistics->phases->len; i++) {

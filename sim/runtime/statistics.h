@@ -14,7 +14,7 @@ enum metric_kind { METRIC_SAMPLES, METRIC_SUM };
 
 /* Times messages one way, in a window of the run. */
 struct meter {
-    const char *metric; /* a distribution, which gets the latency of each message that was made from `start` on */
+    const char *metric; /* a distribution, which gets the latency of each message that arrives from `start` on */
     double start, end;
     int64_t arrivals; /* between the two */
 };

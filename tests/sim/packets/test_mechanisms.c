@@ -25,6 +25,28 @@ static void an_open_loop_source_waits_as_queueing_theory_says(void **state G_GNU
     }
 }
 
+/* Credits allow a fifth of the load, so what arrives at time t was made at t / 5. The last three quarters are measured.
+ */
+static void past_saturation_latency_grows_with_the_backlog(void **state G_GNUC_UNUSED)
+{
+    owned(result) result = run_of(
+        "load", RING " pattern=neighbour size=1000 packet_size=1000 port_buffer=1000 latency=2us load=1 duration=20ms");
+    assert_close(metric_of(result, "accepted"), 0.2, 0.01);
+    assert_close(metric_of(result, "latency"), 0.8 * 20e-3 * (0.25 + 1) / 2, 0.02);
+    assert_run_fails("load", "duration=1ns", ERROR_BAD_INPUT, "no message arrived");
+}
+
+static void a_switch_carries_nearly_all_of_a_uniform_load_under_any_control(void **state G_GNUC_UNUSED)
+{
+    for (const char *const *network = (const char *const[]){"slingshot", "infiniband", "roce", NULL}; *network;
+         network++) {
+        g_autofree char *words = g_strdup_printf(
+            "platform=generic nodes=16 gpus_per_node=1 load=0.9 size=64KiB duration=2ms network=%s", *network);
+        owned(result) result = run_of("load", words);
+        assert_close(metric_of(result, "accepted"), 0.9, 0.03);
+    }
+}
+
 /* Node 0 takes a link's rate, and gets half and an even part of the rest from each of the others. Nothing holds up what
  * it sends itself. */
 static void a_hot_spot_holds_every_source_to_its_own_pace(void **state G_GNUC_UNUSED)
@@ -151,6 +173,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(credits_allow_a_buffer_in_each_round_trip),
         cmocka_unit_test(an_open_loop_source_waits_as_queueing_theory_says),
+        cmocka_unit_test(past_saturation_latency_grows_with_the_backlog),
+        cmocka_unit_test(a_switch_carries_nearly_all_of_a_uniform_load_under_any_control),
         cmocka_unit_test(a_hot_spot_holds_every_source_to_its_own_pace),
         cmocka_unit_test(a_ring_on_one_virtual_channel_deadlocks_and_names_its_cycle),
         cmocka_unit_test(a_lossless_incast_slows_a_bystander_unless_it_is_kept_apart),
