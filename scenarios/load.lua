@@ -72,7 +72,7 @@ return scenario {
     if arrivals == 0 then error("no message arrived after the warm-up; give a longer duration", 0) end
     local accepted = arrivals * test.message_time / ((1 - WARM_UP) * test.stop) / #test.sources
     result:metric("accepted", accepted, "fraction")
-    result:metric("work", arrivals * p.size / (1 - WARM_UP), "size")
+    result:metric("scaling", "none")
     if arrivals < 1000 then
       result:note(("Only %d messages were measured; give a longer duration."):format(arrivals))
     elseif accepted < (SATURATED - 3 / math.sqrt(arrivals)) * p.load then

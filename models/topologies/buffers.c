@@ -64,7 +64,7 @@ bool fabric_lacks_credits(const struct fabric *fabric)
     const struct link *link = &fabric->link->link;
     double size = link_packet_data(link) / link_data_share(link);
     int narrowest =
-        fabric_class_width(fabric, fabric_has_escape_routes(fabric) ? 0 : fabric_classes_needed(fabric) - 1);
+        fabric_class_width(fabric, fabric_has_escape_routes(fabric) ? 0 : MAX(0, fabric_classes_needed(fabric) - 1));
     return link_control_of(link) == CONTROL_CREDITS && link->flow.buffer > 0 &&
            narrowest * size * floor(link->flow.buffer / size + 1e-9) < fabric_full_rate_buffer(fabric) * (1 - 1e-9);
 }

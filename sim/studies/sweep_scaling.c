@@ -17,12 +17,9 @@ static bool mark_axes(const struct sweep_grid *grid, const char *const *names, b
     return any;
 }
 
-/* Strong for a scenario that times a whole job in `job_time`; else what it says of itself in a parameter or metric
- * called `scaling`; else SCALING_AS_FOUND. */
-static enum scaling_law stated_scaling(const struct result *result)
+/* What a scenario says of itself in a parameter or metric called `scaling`, or NULL. */
+static const char *scaling_word(const struct result *result)
 {
-    if (result_job_seconds(result) != result->seconds)
-        return SCALING_STRONG;
     const struct metric *metric = result_metric(result, "scaling");
     const char *word = metric ? metric->text : NULL;
     for (guint i = 0; !word && i < result->settings->len; i++) {
@@ -30,6 +27,15 @@ static enum scaling_law stated_scaling(const struct result *result)
         if (setting->scope == SCOPE_SCENARIO && g_str_equal(setting->name, "scaling"))
             word = setting->value;
     }
+    return word;
+}
+
+/* Strong for a scenario that times a whole job in `job_time`; else by its word; else SCALING_AS_FOUND. */
+static enum scaling_law stated_scaling(const struct result *result)
+{
+    if (result_job_seconds(result) != result->seconds)
+        return SCALING_STRONG;
+    const char *word = scaling_word(result);
     int law = word ? choose("scaling", word, scaling_names, NULL) : -1;
     return law >= 0 ? (enum scaling_law)law : SCALING_AS_FOUND;
 }
@@ -87,7 +93,8 @@ static void add_series(struct scaling *scaling, const struct sweep *sweep, const
     struct series series = {0};
     find_ends(sweep, members, &series);
     const struct result *base = sweep->points[series.smallest].result;
-    if (result_workers(sweep->points[series.largest].result) == result_workers(base))
+    if (result_workers(sweep->points[series.largest].result) == result_workers(base) ||
+        (law == SCALING_AS_FOUND && g_strcmp0(scaling_word(base), "none") == 0))
         return;
     law = law == SCALING_AS_FOUND ? reported_law(sweep, members, base) : law;
     series.inferred = law == SCALING_AS_FOUND;

@@ -46,7 +46,7 @@ static void static_routes_on_listed_links_are_balanced(void **state G_GNUC_UNUSE
             g_string_append_printf(fabric, "<cable from='node%d' to='node%d'/>", i * 27 % 64, next[d] * 27 % 64);
     }
     g_string_append(fabric, "</fabric>");
-    assert_close(time_on(ONE_NIC, 64, fabric->str, PUT_TO_ALL, "seed=1"), 64 * 4 / 4.0, 0.1);
+    assert_close(time_on(ONE_NIC, 64, fabric->str, PUT_TO_ALL, "backend=fluid"), 64 * 4 / 4.0, 0.1);
 }
 
 /* Four flows hash onto four uplinks. They all miss each other in 4! of 4^4 cases, and two or more meet in the rest. */

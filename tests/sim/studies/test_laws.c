@@ -31,7 +31,7 @@ static void for_random_platforms(void (*check)(const char *words, GRand *random)
 {
     for (int seed = 0; seed < TRIALS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autofree char *platform = random_platform(random), *words = g_strconcat(platform, " backend=fluid", NULL);
+        g_autofree char *words = random_platform(random);
         check(words, random);
     }
 }
@@ -107,7 +107,8 @@ static void audit_links(const struct runtime *runtime, void *data)
 
 static struct result *audited(const char *scenario, const char *words, struct audit *audit)
 {
-    struct result *result = run_watched(scenario, words, &(struct onlooker){.end = audit_links, .data = audit});
+    g_autofree char *as_fluid = g_strconcat(words, " backend=fluid", NULL);
+    struct result *result = run_watched(scenario, as_fluid, &(struct onlooker){.end = audit_links, .data = audit});
     if (audit->fullest > result->seconds * (1 + 1e-6))
         fail_test("%s: a link carries more than it can", words);
     assert_close(audit->received, audit->sent, 1e-6);
@@ -120,8 +121,9 @@ static void check_puts(const char *words, GRand *random G_GNUC_UNUSED)
     owned(result) result = audited(RANDOM_PUTS, words, &audit);
     if (audit.switched)
         assert_close(audit.sent, metric_of(result, "leaving"), 1e-9);
-    assert_true(time_of(RANDOM_PUTS, "%s", words) == result->seconds);
-    assert_close(time_of(RANDOM_PUTS, "%s detail=messages", words), result->seconds, 0.01); /* crowds are on a grid */
+    assert_true(time_of(RANDOM_PUTS, "%s backend=fluid", words) == result->seconds);
+    assert_close(time_of(RANDOM_PUTS, "%s detail=messages backend=fluid", words), result->seconds,
+                 0.01); /* crowds are on a grid */
 }
 
 static void bytes_are_conserved_within_capacity_and_runs_repeat(void **state)
