@@ -57,7 +57,7 @@ return scenario {
       message_time = message_time, stop = stop, sources = {} }
   end,
 
-  -- A node sends at one link's rate, and feeds a router as one more input would, with a message on each virtual channel.
+  -- A node sends at one link's rate, and feeds a router as one more input, with a message on each virtual channel.
   run = function(rank, p, test)
     test.sources[#test.sources + 1] = rank:source {
       size = p.size, interval = test.message_time / p.load, spacing = test.message_time, in_hand = test.in_hand,

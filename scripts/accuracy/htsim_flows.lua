@@ -32,7 +32,8 @@ end
 
 return scenario {
   params = {
-    case = { "permutation", "", choices = { "single", "permutation", "all_to_all", "incast", "victim_near", "victim_far" } },
+    case = { "permutation", "who sends to whom",
+      choices = { "single", "permutation", "all_to_all", "incast", "victim_near", "victim_far" } },
     size = { "1MiB", "of each flow" },
   },
 

@@ -88,7 +88,8 @@ local function run_htsim_cases()
         ours = { {}, {}, {} }, theirs = { {}, {}, {} } }
       settings[#settings + 1] = settings[words]
     end
-    local ours = { figures_of(words .. " seed=" .. row.seed, ".metrics | .completion.mean, .completion.max, .victim.mean") }
+    local ours = { figures_of(words .. " seed=" .. row.seed,
+      ".metrics | .completion.mean, .completion.max, .victim.mean") }
     for i, column in ipairs(COLUMNS) do
       if row[column] then
         table.insert(settings[words].ours[i], (ours[i] + LAST_ACKNOWLEDGEMENT) * 1e6)

@@ -81,11 +81,13 @@ static struct port_group *find_group(struct packets *packets, struct wiring *wir
             *PUSH(forwarding->found) = egress_at(packets, wiring, graph->exits[i]);
     }
     int count = forwarding->found.count;
+    if (count == 0)
+        return NULL;
     size_t bytes = count * sizeof(struct egress *);
     struct port_group *group = forwarding->groups[here];
     while (group && (group->count != count || memcmp(group->ports, forwarding->found.at, bytes) != 0))
         group = group->next;
-    if (group || count == 0)
+    if (group)
         return group;
     group = arena_take(&packets->arena, sizeof *group + 2 * bytes);
     *group = (struct port_group){forwarding->groups[here], count};

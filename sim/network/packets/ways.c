@@ -124,6 +124,7 @@ static void add_chosen_route(struct search *search, int plane)
     struct wiring *wiring = search->wiring;
     int start = ways->hops.count;
     double slowest = G_MINFLOAT;
+    INVARIANT(ways->chosen.count > 0);
     for (int i = 0; i < ways->chosen.count; i++) {
         int crossing = crossing_in_plane(wiring->fabric, crossing_of(wiring, &ways->chosen.loads[i]), plane);
         struct egress_queue *queue =

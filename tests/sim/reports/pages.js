@@ -130,7 +130,7 @@ const CHECKS = {
     says(sectionOf(page, "Links stalled"), "of the run");
     says(sectionOf(page, "Where packets waited longest"), "-> leaf0");
   },
-  load: (page) => check(all(sectionOf(page, "Latency"), "circle").length === 8, "it has not 8 points"),
+  load: (page) => check(all(sectionOf(page, "latency"), "circle").length === 8, "it has not 8 points"),
   idle: (page) => says(one(page, "h1"), "takes 0 s"),
   markup: keepsMarkupAsText,
   markupSweep: keepsMarkupAsText,
