@@ -90,7 +90,9 @@ static struct port_group *find_group(struct packets *packets, struct wiring *wir
     if (group)
         return group;
     group = arena_take(&packets->arena, sizeof *group + 2 * bytes);
-    *group = (struct port_group){forwarding->groups[here], count};
+    group->next = forwarding->groups[here];
+    group->count = count;
+    group->turn = 0;
     memcpy(group->ports, forwarding->found.at, bytes);
     memcpy(group->ports + count, forwarding->found.at, bytes);
     return forwarding->groups[here] = group;
