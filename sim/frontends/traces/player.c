@@ -75,6 +75,8 @@ static void start(struct actor *actor, uint32_t index, struct queue_server *stre
         call = start_message(actor, index);
     else if (step->kind == STEP_COLLECTIVE)
         start_collective(actor, index);
+    else if (step->kind == STEP_CALL)
+        actor_follow(actor, index, actor->trace->recording->start_call(actor->trace->recording, actor, index));
     else
         actor_follow(actor, index, start_work(actor, index));
     if (stream)
@@ -226,7 +228,10 @@ struct player *player_new(struct trace *trace, const struct job *job, GError **e
         g_prefix_error(error, "%s: ", trace->programs->file);
         return NULL;
     }
-    give_account(trace, ranks, runtime_result(runtime));
+    if (trace->recording)
+        trace->recording->give_account(trace->recording, trace, runtime_result(runtime));
+    else
+        give_account(trace, ranks, runtime_result(runtime));
     struct player *player = g_new0(struct player, 1);
     player->count = ranks;
     player->actors = g_new(struct actor, ranks);

@@ -1,4 +1,4 @@
-/* What one rank does in a trace: steps, and which must wait for which. Both formats are read into this. */
+/* What one rank does in a trace: steps, and which must wait for which. Every format is read into this. */
 #pragma once
 
 #include <stdint.h>
@@ -19,6 +19,7 @@ enum step_kind {
     STEP_SEND,       /* bytes */
     STEP_RECEIVE,    /* bytes */
     STEP_COLLECTIVE, /* bytes that the rank puts in */
+    STEP_CALL,       /* whatever the trace's recording makes of it */
     STEP_KINDS,
 };
 
@@ -50,7 +51,8 @@ struct step {
             uint32_t group; /* among the trace's process groups */
             uint32_t turn;  /* among the rank's collectives on that group */
         };
-        double bytes; /* that a STEP_ROOFLINE reads and writes */
+        uint32_t call; /* of a STEP_CALL: its number in the recording */
+        double bytes;  /* that a STEP_ROOFLINE reads and writes */
     };
     int32_t line;    /* of a Chakra node, its id */
     uint16_t stream; /* a CPU thread or GPU stream, which runs one step at a time */

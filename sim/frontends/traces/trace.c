@@ -83,6 +83,8 @@ struct trace *trace_read(const struct replay_options *options, GError **error)
 
 void trace_free(struct trace *trace)
 {
+    if (trace->recording)
+        trace->recording->free(trace->recording);
     arena_clear(&trace->arena);
     g_free(trace->programs);
     process_groups_free(trace->groups);

@@ -1,11 +1,12 @@
-/* A recorded job: a program for each rank, read from Chakra execution traces or a GOAL schedule. */
+/* A recorded job: a program for each rank, read from a trace or a schedule. */
 #pragma once
 
 #include "sim/frontends/traces/options.h"
 #include "sim/frontends/traces/process_groups.h"
 #include "sim/frontends/traces/program.h"
+#include "sim/frontends/traces/recording.h"
 
-enum trace_format { CHAKRA, GOAL };
+enum trace_format { CHAKRA, GOAL, PYTORCH, MPI };
 
 /* What the readers had to decide, over all files, for the report. */
 struct remarks {
@@ -25,7 +26,8 @@ struct trace {
     bool replicated;    /* its one program stands for every rank */
     struct process_groups *groups;
     struct remarks remarks;
-    GChecksum *checksum; /* of every file that was read */
+    struct recording *recording; /* NULL for Chakra and GOAL */
+    GChecksum *checksum;         /* of every file that was read */
 };
 
 /* The caller owns the result. */
