@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "calibration/fit/gpu_names.h"
 #include "models/collectives/releases.h"
+#include "models/parts/gpu_names.h"
 
 static const struct observation *observed(const struct measurements *measurements, const char *name)
 {

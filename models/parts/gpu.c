@@ -168,6 +168,19 @@ double gpu_gemm_time(const struct gpu *gpu, double m, double n, double k, double
     return gpu->gemm_gap + gpu_kernel_time(gpu, &kernel);
 }
 
+/* Fitted to cuDNN's attention on an H100, tests/scenarios/h100_kernels.csv. The work on a score is counted in
+ * exponentials. */
+double gpu_attention_time(const struct gpu *gpu, const struct attention *attention)
+{
+    static const struct {
+        double speed, exponentials;
+    } forward = {1, 1.8}, backward = {0.89, 4};
+    double speed = (attention->backward ? backward : forward).speed * attention->efficiency * (attention->mma_sync ? gpu->mma_sync : 1);
+    double exponentials = (attention->backward ? backward : forward).exponentials * attention->scores;
+    return hypot(arithmetic_time(gpu, attention->flops, attention->precision) / speed,
+                 exponentials / (gpu->exp_rate > 0 ? gpu->exp_rate : gpu->peak[FP32] / 16));
+}
+
 struct kernel_profile gpu_kernel_profile(const struct gpu *gpu, const struct kernel *kernel)
 {
     double arithmetic = arithmetic_time(gpu, kernel->flops, kernel->precision);

@@ -45,6 +45,20 @@ double gpu_kernel_time(const struct gpu *gpu, const struct kernel *kernel);
  * of whole waves of tiles and for the bytes of each matrix once. */
 double gpu_gemm_time(const struct gpu *gpu, double m, double n, double k, double batch, enum precision precision);
 
+/* Attention that keeps its scores on the chip. */
+struct attention {
+    double flops, scores; /* of its products, and those that its softmax takes */
+    enum precision precision;
+    double efficiency; /* share of a well-tuned kernel's rate that its products reach */
+    bool backward;
+    bool mma_sync; /* it was written for Ampere's tensor instructions */
+};
+
+/* Of its main loop. The products and the softmax use different units, and overlap, but not perfectly:
+ *
+ *     sqrt(time of the products ^ 2 + time of the softmax ^ 2) */
+double gpu_attention_time(const struct gpu *gpu, const struct attention *attention);
+
 /* What decides how much a kernel loses beside a collective. */
 struct kernel_profile {
     double arithmetic, memory; /* each roof's time over the longer of the two */

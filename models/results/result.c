@@ -49,6 +49,12 @@ void result_note(struct result *result, const char *format, ...)
         g_ptr_array_add(result->notes, g_steal_pointer(&note));
 }
 
+void result_add_metric(struct result *result, const char *name, enum dimension dimension, double value)
+{
+    if (value > 0)
+        g_array_append_val(result->metrics, ((struct metric){g_intern_static_string(name), dimension, .value = value}));
+}
+
 const struct metric *result_metric(const struct result *result, const char *name)
 {
     for (guint i = 0; i < result->metrics->len; i++)

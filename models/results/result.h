@@ -89,8 +89,14 @@ struct setting {
     enum scope scope;
 };
 
+/* Widths as in doubts.h, from a workload that knows how far its own kernels and CPU work can be trusted; else zeros. */
+struct stated_doubt {
+    double faster, slower;
+};
+
 struct result {
     const char *scenario, *platform;
+    const char *preface; /* paragraphs, a line each, that must be read before the answer; or NULL */
     GArray *settings;
     int nodes, gpus, ranks;
     double gpu_ranks; /* those of the ranks that have a GPU */
@@ -98,6 +104,7 @@ struct result {
     double seconds, joules, idle_watts;
     GPtrArray *unpowered; /* names of the parts that those leave out, as they have no power figure */
     double interval[2];   /* holds the time with 90 % confidence; zeros on a platform that is exact */
+    struct stated_doubt stated_doubt;
     bool is_fitted;       /* as in struct workload */
     bool models_kernels;  /* some kernel's time was worked out from the GPU's figures, and not stated */
 
@@ -142,6 +149,9 @@ DEFINE_OWNED(result, result_free)
 
 /* Adds a note, unless it is there already. */
 void result_note(struct result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Adds a metric of one value, unless that is 0. The name must be a constant. */
+void result_add_metric(struct result *result, const char *name, enum dimension dimension, double value);
 
 /* NULL if there is none of that name. */
 const struct metric *result_metric(const struct result *result, const char *name);

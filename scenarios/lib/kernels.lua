@@ -38,10 +38,9 @@ Kit.__index = Kit
 
 local ATTENTION_BLOCK = 128 -- a mask spares only whole blocks of scores
 
--- Fitted to cuDNN's attention on an H100, tests/scenarios/h100_kernels.csv. The work on a score is counted in
--- exponentials. `bytes`, for each element of the queries, pass through memory before and after the main loop.
-local FORWARD = { speed = 1, score = 1.8, bytes = 3 }
-local BACKWARD = { speed = 0.89, score = 4, bytes = 26 }
+-- For each element of the queries, what passes through memory before and after attention's main loop. Fitted to cuDNN's
+-- on an H100, tests/scenarios/h100_kernels.csv.
+local FORWARD_BYTES, BACKWARD_BYTES = 3, 26
 
 ---Two parts of a kernel that overlap, but not perfectly.
 local function hypot(a, b) return math.sqrt(a * a + b * b) end
@@ -104,25 +103,24 @@ function Kit:grouped_product(shape, precision, added)
   return product
 end
 
----Attention that keeps its scores on the chip. Its products and its softmax use different units.
+---Attention that keeps its scores on the chip.
 ---The blocks of queries that meet most keys take longest, and half of one is left when the other multiprocessors end.
 ---@param shape kernels.Attention
 ---@param precision string
 ---@param backward boolean?
 ---@return Kernel[]
 function Kit:fused_attention(shape, precision, backward)
-  local gpu, software, way = self.cluster.gpu, self.software, backward and BACKWARD or FORWARD
+  local gpu, software = self.cluster.gpu, self.software
   local reach = math.min(shape.keys, shape.window or shape.keys)
   local scores = shape.heads * shape.queries * (reach + ATTENTION_BLOCK) * (1 - reach / shape.keys / 2)
     + gpu.multiprocessors * ATTENTION_BLOCK * reach / 2
   local depth = backward and 3 * shape.key_size + 2 * shape.value_size or shape.key_size + shape.value_size
   local kernel = { flops = 2 * depth * scores, precision = precision }
-  local at_full_rate = self.cluster:kernel_time(kernel)
-  local speed = way.speed * software.attention_speed * (software.mma_sync and gpu.mma_sync or 1)
-  local softmax = way.score * scores / (gpu.exp_rate > 0 and gpu.exp_rate or gpu.fp32 / 16)
-  kernel.flops = kernel.flops * hypot(1 / speed, softmax / at_full_rate) / self.pace
+  local seconds = self.cluster:attention_time { flops = kernel.flops, scores = scores, precision = precision,
+    efficiency = software.attention_speed, backward = backward, mma_sync = software.mma_sync }
+  kernel.flops = kernel.flops * seconds / self.cluster:kernel_time(kernel) / self.pace
   kernel.host = software.launch_time
-  return { kernel, { bytes = way.bytes * shape.heads * shape.queries * shape.key_size } }
+  return { kernel, { bytes = (backward and BACKWARD_BYTES or FORWARD_BYTES) * shape.heads * shape.queries * shape.key_size } }
 end
 
 ---Attention as two products, with a softmax and a dropout that each read and write every score.

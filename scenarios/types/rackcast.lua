@@ -45,6 +45,14 @@
 ---@field power Quantity? 1 at the GPU's busy power, 0 at idle
 ---@field host Quantity? that the framework adds to each launch
 
+---@class Attention
+---@field flops number of its products
+---@field scores number that its softmax takes
+---@field precision Precision?
+---@field efficiency Quantity?
+---@field backward boolean?
+---@field mma_sync boolean? whether it was written for Ampere's tensor instructions
+
 ---@class Gemm
 ---@field m number
 ---@field n number
@@ -187,6 +195,7 @@
 ---@field free fun(self: Rank, size: Quantity)
 ---@field kernel_time fun(self: Rank, work: Kernel): number
 ---@field gemm_time fun(self: Rank, product: Gemm): number
+---@field attention_time fun(self: Rank, attention: Attention): number
 ---@field sequence fun(self: Rank, list: (Kernel|Gemm)[]): Sequence
 ---@field isend fun(self: Rank, peer: integer, size: Quantity, options: MessageOptions?): Request
 ---@field irecv fun(self: Rank, peer: integer|"any", size: Quantity?, options: MessageOptions?): Request
@@ -305,6 +314,7 @@
 ---@field fabric_between fun(self: Cluster, from: integer, to: integer, options: { via: string? }?): string?
 ---@field kernel_time fun(self: Cluster, work: Kernel): number
 ---@field gemm_time fun(self: Cluster, product: Gemm): number
+---@field attention_time fun(self: Cluster, attention: Attention): number
 ---@field sequence fun(self: Cluster, list: (Kernel|Gemm)[]): Sequence
 ---@field random fun(self: Cluster, name: string): Random
 ---@field cannot_run fun(self: Cluster, reason: string) ends the run with exit 1

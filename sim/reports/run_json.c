@@ -157,6 +157,8 @@ json_t *run_json(const struct result *result)
                                              "nodes", result->nodes, "gpus", result->gpus, "ranks", result->ranks,
                                              "time_s", result->seconds));
     put_run_intervals(report, result);
+    if (result->preface)
+        json_object_set_new(report, "preface", json_text(result->preface));
     json_object_update_new(report, json_pack("{sf so so}", "energy_j", result->joules, "idle_power_w",
                                              json_figure(result->idle_watts), "gpu_memory_bytes",
                                              json_figure(result->gpu_memory)));

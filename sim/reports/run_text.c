@@ -266,6 +266,9 @@ char *run_text(const struct result *result)
 {
     GString *text = g_string_new(NULL);
     write_heading(result, text);
+    g_auto(GStrv) preface = g_strsplit(result->preface ? result->preface : "", "\n", -1);
+    for (char **paragraph = preface; *paragraph; paragraph++)
+        text_paragraph(g_string_append_c(text, '\n'), 0, *paragraph);
     write_answer(result, text);
     write_dead_parts(result, text);
     write_slow_links(result, text);

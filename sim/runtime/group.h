@@ -46,6 +46,9 @@ struct call {
  * when its own part is done. The task's rank must be a member. */
 request issue_collective(struct task *task, struct stream *stream, struct group *group, const struct call *call);
 
+/* What a member's channels read and write in its GPU's memory. */
+double collective_memory_bytes(const struct collective *collective, double members, bool is_root);
+
 /* The host's time to queue the call, with its repeats. */
 double collective_host_time(const struct layout *layout, const struct call *call);
 

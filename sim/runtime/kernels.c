@@ -79,6 +79,11 @@ static double bytes_sent(const struct collective *collective, double members, bo
     return (collective->op == ALL_REDUCE ? 2 : 1) * collective->size * (members - 1) / members;
 }
 
+double collective_memory_bytes(const struct collective *collective, double members, bool is_root)
+{
+    return ACCESSES_PER_BYTE_SENT * bytes_sent(collective, members, is_root);
+}
+
 void channels_start(const struct op *member) { change_channels(member->rank, member->collective.thread_blocks, 0); }
 
 /* The bytes are spread evenly over the forecast time. The rate is a whole number, so that a rank's sum of rates is
@@ -87,10 +92,10 @@ void channels_move(struct op *member, const struct forecast *forecast)
 {
     const struct collective *collective = &forecast->invocation.collective;
     const struct group *group = member->collective.instance->group;
-    double sent = bytes_sent(collective, group->size, group_rank(group, collective->root) == member->rank->id);
+    double bytes = collective_memory_bytes(collective, group->size, group_rank(group, collective->root) == member->rank->id);
     if (member->collective.thread_blocks == 0 || forecast->most <= 0)
         return;
-    member->collective.traffic = round(ACCESSES_PER_BYTE_SENT * sent / forecast->most);
+    member->collective.traffic = round(bytes / forecast->most);
     change_channels(member->rank, 0, member->collective.traffic);
 }
 

@@ -6,7 +6,7 @@
 #include "sim/runtime/collective.h"
 #include "sim/runtime/statistics_gathering.h"
 
-enum { BLOCK = 32, SLOT_BITS = 28, MOST_OPS = 1 << 23, STREAM_DEPTH = 1024, MOST_KEPT_LOADS = 64 };
+enum { BLOCK = 32, SLOT_BITS = 28, MOST_OPS = 1 << 23, MOST_KEPT_LOADS = 64 };
 
 /* Operations never move, since links and queues point into them. */
 struct op_pool {

@@ -159,5 +159,8 @@ struct rank *stream_rank(const struct stream *stream);
 /* The last operation queued on a stream. */
 request stream_tail(const struct stream *stream);
 
-/* As in CUDA, a host that has queued this much must wait for the first. NO_REQUEST while there is room. */
+/* As in CUDA, a host that has queued this much must wait for the first. */
+enum { STREAM_DEPTH = 1024 };
+
+/* That first operation; NO_REQUEST while there is room. */
 request stream_backlog(const struct stream *stream);

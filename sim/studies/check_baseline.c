@@ -5,7 +5,7 @@
 #include "calibration/diagnosis/builds.h"
 #include "calibration/diagnosis/phrases.h"
 #include "calibration/diagnosis/symptoms.h"
-#include "calibration/fit/gpu_names.h"
+#include "models/parts/gpu_names.h"
 #include "sim/studies/check_trials.h"
 
 #define CLOSE_FIT 0.22   /* a misfit that leaves no reason to try another build */

@@ -45,6 +45,26 @@ static int give_time(lua_State *state, const struct option *options)
 static int kernel_time(lua_State *state) { return give_time(state, kernel_options); }
 static int gemm_time(lua_State *state) { return give_time(state, gemm_options); }
 
+static int attention_time(lua_State *state)
+{
+    static const struct option options[] = {
+        OPTION(struct attention, flops, OPTION_QUANTITY, NUMBER),
+        OPTION(struct attention, scores, OPTION_QUANTITY, NUMBER),
+        OPTION(struct attention, precision, OPTION_CHOICE, .choices = precision_names),
+        OPTION(struct attention, efficiency, OPTION_QUANTITY, FRACTION),
+        OPTION(struct attention, backward, OPTION_FLAG),
+        OPTION(struct attention, mma_sync, OPTION_FLAG),
+        {0},
+    };
+    struct attention attention = {.precision = BF16, .efficiency = 1};
+    read_options(state, 2, options, &attention);
+    if (attention.efficiency < 1e-6)
+        raise_message(state, "efficiency must be above 0");
+    struct work work = {attention.flops, .precision = attention.precision};
+    lua_pushnumber(state, gpu_attention_time(check_gpu(state, asking_rank(state), &work), &attention));
+    return 1;
+}
+
 static int copy(lua_State *state)
 {
     static const struct option options[] = {
@@ -98,7 +118,7 @@ void open_device_calls(lua_State *state)
 {
     static const luaL_Reg queued[] = {{"kernel", kernel}, {"gemm", gemm}, {"copy", copy}, {0}};
     static const luaL_Reg on_host[] = {{"compute", compute}, {"allocate", allocate}, {"free", release}, {0}};
-    static const luaL_Reg estimates[] = {{"kernel_time", kernel_time}, {"gemm_time", gemm_time}, {0}};
+    static const luaL_Reg estimates[] = {{"kernel_time", kernel_time}, {"gemm_time", gemm_time}, {"attention_time", attention_time}, {0}};
     class_add(state, RANK, queued);
     class_add(state, STREAM, queued);
     class_add(state, RANK, on_host);

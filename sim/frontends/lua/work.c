@@ -45,7 +45,7 @@ static struct result *result_of(lua_State *state, const struct rank *rank)
     return script_of(state)->result ? script_of(state)->result : runtime_result(rank_runtime(rank));
 }
 
-static const struct gpu *check_gpu(lua_State *state, const struct rank *rank, const struct work *work)
+const struct gpu *check_gpu(lua_State *state, const struct rank *rank, const struct work *work)
 {
     const struct gpu *gpu = rank_gpu(rank);
     if (!gpu)

@@ -13,6 +13,9 @@ extern const struct option kernel_options[], gemm_options[];
 /* The table at `index`, or but for a product a time. */
 struct work read_work(lua_State *state, int index, const struct option *options);
 
+/* The rank's GPU. Raises an error if it has none that can do the work. */
+const struct gpu *check_gpu(lua_State *state, const struct rank *rank, const struct work *work);
+
 struct launch launch_of_work(lua_State *state, const struct rank *rank, const struct work *work);
 
 /* The rank whose GPU an estimate is for: the caller, or outside the ranks' programs the first. */

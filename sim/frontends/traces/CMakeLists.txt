@@ -4,7 +4,7 @@ pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 find_program(PROTOC_C protoc-c REQUIRED)
 
-layer(traces FOLDERS . mpi pytorch USES runtime PkgConfig::JANSSON PkgConfig::OTF2 PkgConfig::PROTOBUF_C PkgConfig::YAJL
+layer(traces FOLDERS . mpi pytorch USES runtime platforms PkgConfig::JANSSON PkgConfig::OTF2 PkgConfig::PROTOBUF_C PkgConfig::YAJL
       PkgConfig::ZLIB)
 
 add_custom_command(

@@ -19,12 +19,6 @@ static struct totals add_up(const struct trace *trace)
     return totals;
 }
 
-static void add_metric(struct result *result, const char *name, enum dimension dimension, double value)
-{
-    if (value > 0)
-        g_array_append_val(result->metrics, ((struct metric){g_intern_static_string(name), dimension, .value = value}));
-}
-
 static void note_recorded(struct result *result, const char *what, double count, const char *scale_name, double scale)
 {
     if (count > 0 && scale == 1)
@@ -78,11 +72,11 @@ static void note_transfers(const struct trace *trace, const struct totals *total
 void give_account(const struct trace *trace, int ranks, struct result *result)
 {
     struct totals totals = add_up(trace);
-    add_metric(result, "operations", COUNT, totals.steps * ranks / trace->count);
-    add_metric(result, "recorded_kernels", DURATION, totals.amount[STEP_KERNEL] / trace->count);
-    add_metric(result, "recorded_cpu", DURATION, totals.amount[STEP_CPU] / trace->count);
-    add_metric(result, "recorded_transfers", DURATION, totals.amount[STEP_PAUSE] / trace->count);
-    add_metric(result, "replaced_transfers", DURATION, trace->remarks.transfers / trace->count);
+    result_add_metric(result, "operations", COUNT, totals.steps * ranks / trace->count);
+    result_add_metric(result, "recorded_kernels", DURATION, totals.amount[STEP_KERNEL] / trace->count);
+    result_add_metric(result, "recorded_cpu", DURATION, totals.amount[STEP_CPU] / trace->count);
+    result_add_metric(result, "recorded_transfers", DURATION, totals.amount[STEP_PAUSE] / trace->count);
+    result_add_metric(result, "replaced_transfers", DURATION, trace->remarks.transfers / trace->count);
     if (trace->replicated)
         result_note(result, "One rank's trace stands for all %d, each with the work and sizes that it recorded.",
                     ranks);

@@ -6,6 +6,8 @@
 #include "models/base/output_guard.h"
 #include "models/base/quantity.h"
 
+enum { SNIFFED_BYTES = 256 };
+
 static bool too_large(const char *path, GError **error)
 {
     return bad_input(error, "%s holds more than the limit of %s; record fewer iterations", path,
@@ -87,6 +89,20 @@ bool input_take_bytes(struct input *input, size_t count, GByteArray *bytes)
         input->next += piece;
     }
     return bytes->len == count;
+}
+
+bool input_is_text(const struct input *input)
+{
+    for (const guint8 *byte = input->next; byte < input->end && byte < input->next + SNIFFED_BYTES; byte++)
+        if (*byte < ' ' && !g_ascii_isspace(*byte))
+            return false;
+    return true;
+}
+
+void input_add_to_checksum(const struct input *input, GChecksum *checksum)
+{
+    g_autofree char *summary = g_strdup_printf("%zu %lu\n", input->bytes, input->crc);
+    g_checksum_update(checksum, (const guchar *)summary, -1);
 }
 
 bool input_explain(struct input *input, bool went_well, GError **error)

@@ -48,5 +48,11 @@ static inline void input_begin_record(struct input *input) { input->record_from 
 /* Replaces what `bytes` holds. False if the file ends first. */
 bool input_take_bytes(struct input *input, size_t count, GByteArray *bytes);
 
+/* Whether it begins with no control character. */
+bool input_is_text(const struct input *input);
+
+/* A file that has been read enters by its length and CRC, since hashing gigabytes would take as long as reading them. */
+void input_add_to_checksum(const struct input *input, GChecksum *checksum);
+
 /* Ends a reading that went well or did not. A fault of the file itself replaces the error that it led to. */
 bool input_explain(struct input *input, bool went_well, GError **error);

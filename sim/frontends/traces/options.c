@@ -1,11 +1,16 @@
 #include "sim/frontends/traces/options.h"
 
 #include "models/collectives/methods.h"
+#include "sim/frontends/traces/pytorch/pytorch_trace.h"
 
 /* Past this, the recorded times of a trace could add up to infinity. */
 #define LARGEST_FIGURE 1e18
 
+#define MOST_SPREAD 0.2
+
 static const char *const compute_names[] = {"recorded", "roofline", NULL};
+static const char *const retiming_names[] = {"retimed", "recorded", NULL};
+static const char *const profiler_names[] = {"recording", "stopped", "absent", "auto", NULL};
 static const char *const communication_names[] = {"simulated", "recorded", NULL};
 static const char *const overlap_names[] = {"traced", "after_kernels", "none", NULL};
 
@@ -49,41 +54,78 @@ static double take_quantity(struct taker *taker, const char *name, enum dimensio
     return value;
 }
 
-static void take_collective_options(struct taker *taker, struct replay_options *options)
+static void take_chakra_options(struct taker *taker, struct replay_options *options)
 {
+    options->compute = take_choice(taker, "compute", compute_names, AS_RECORDED,
+                                   "roofline: time kernels from their num_ops and tensor_size");
+    options->precision = take_choice(taker, "precision", precision_names, BF16, "of the roofline");
     options->overlap = take_choice(taker, "overlap", overlap_names, AS_TRACED,
                                    "a collective may also wait for the kernel before it, or hold back the next too");
-    GError *error = NULL;
-    algorithm_find(settings_take(taker->settings, SCOPE_SCENARIO, "algorithm", "auto", "of each all-reduce"),
-                   &options->algorithm, &error);
-    keep(taker, NULL, g_steal_pointer(&error));
     options->groups = settings_take(taker->settings, SCOPE_SCENARIO, "groups", NULL,
                                     "a JSON file that lists the ranks of each process group");
     const char *grid = settings_take(taker->settings, SCOPE_SCENARIO, "rank_grid", NULL,
                                      "the sides of the grid that involved_dim refers to, as in 8x4");
+    GError *error = NULL;
     if (grid && !shape_parse(grid, &options->rank_grid, &error))
         keep(taker, "rank_grid", error);
 }
 
+static void take_message_options(struct taker *taker, struct replay_options *options)
+{
+    options->buffer = take_choice(taker, "buffer", memory_names, GPU_MEMORY, "where the data of transfers lies");
+    options->time_unit = take_quantity(taker, "time_unit", DURATION, "1ns", "of GOAL's calc");
+    options->eager_limit = take_quantity(taker, "eager_limit", BYTES, "65535",
+                                         "larger GOAL sends wait for their receive; LogGOPSim's -S");
+}
+
+static void take_pytorch_options(struct taker *taker, struct replay_options *options)
+{
+    if (options->is_of_pytorch)
+        options->compute = take_choice(taker, "compute", retiming_names, 0, "recorded: kernels take as long on any GPU")
+                               ? AS_RECORDED
+                               : RETIMED;
+    options->profiler = take_choice(taker, "profiler", profiler_names, PROFILER_AUTO,
+                                    "how much of the cost of PyTorch's profiler the step is to have");
+    const char *step = settings_take(taker->settings, SCOPE_SCENARIO, "step", NULL,
+                                     "the ProfilerStep to replay; by default the one of median length");
+    guint64 number = 0;
+    GError *error = NULL;
+    if (step && !g_ascii_string_to_unsigned(step, 10, 0, G_MAXINT, &number, NULL))
+        bad_input(&error, "give a step's number, such as 3, and not '%.40s'", step);
+    keep(taker, "step", error);
+    options->step = step ? (int)number : -1;
+    options->data_parallel = settings_take(taker->settings, SCOPE_SCENARIO, "data_parallel", NULL,
+                                           "PyTorch's process group that grows with the job, or none; by default found");
+    options->recorded_gpu = settings_take(taker->settings, SCOPE_SCENARIO, "recorded_gpu", NULL,
+                                          "the GPU that PyTorch ran on, where the trace's name for it is not known");
+    options->gpu_spread = take_quantity(taker, "gpu_spread", FRACTION, "0.02",
+                                        "standard deviation of GPUs' speeds; the slowest sets a PyTorch job's pace");
+    if (options->gpu_spread > MOST_SPREAD && !taker->error)
+        bad_input(&taker->error, "gpu_spread is at most %g", MOST_SPREAD);
+}
+
+/* Without a trace, as for --help, it declares those of every format. */
 bool replay_options_take(struct settings *settings, struct replay_options *options, GError **error)
 {
     struct taker taker = {settings};
     *options = (struct replay_options){
         settings_take(settings, SCOPE_SCENARIO, "trace", NULL,
-                      "a GOAL schedule or Chakra trace: one file, or the prefix or folder of each rank's")};
-    options->compute = take_choice(&taker, "compute", compute_names, AS_RECORDED,
-                                   "roofline: time kernels from their num_ops and tensor_size");
-    options->precision = take_choice(&taker, "precision", precision_names, BF16, "of the roofline");
+                      "of PyTorch, MPI, Chakra or GOAL: one file, or the prefix or folder of each rank's")};
+    options->is_of_pytorch = pytorch_trace_is_at(options->path);
     options->gpu_scale = take_quantity(&taker, "gpu_scale", NUMBER, "1", "multiplies the recorded times of kernels");
-    options->cpu_scale =
-        take_quantity(&taker, "cpu_scale", NUMBER, "1", "multiplies those of CPU operators and of GOAL's calc");
+    options->cpu_scale = take_quantity(&taker, "cpu_scale", NUMBER, "1", "multiplies those of the host's work");
     options->communication = take_choice(&taker, "communication", communication_names, SIMULATED,
-                                         "recorded: Chakra's transfers take the time that they took");
-    options->buffer = take_choice(&taker, "buffer", memory_names, GPU_MEMORY, "where the data of transfers lies");
-    take_collective_options(&taker, options);
-    options->time_unit = take_quantity(&taker, "time_unit", DURATION, "1ns", "of GOAL's calc");
-    options->eager_limit = take_quantity(&taker, "eager_limit", BYTES, "65535",
-                                         "larger GOAL sends wait for their receive; LogGOPSim's -S");
+                                         "recorded: transfers take the time that they took");
+    GError *unknown = NULL;
+    algorithm_find(settings_take(settings, SCOPE_SCENARIO, "algorithm", "auto", "of each all-reduce"),
+                   &options->algorithm, &unknown);
+    keep(&taker, NULL, unknown);
+    if (!options->is_of_pytorch) {
+        take_chakra_options(&taker, options);
+        take_message_options(&taker, options);
+    }
+    if (options->is_of_pytorch || !options->path)
+        take_pytorch_options(&taker, options);
     if (taker.error)
         g_propagate_error(error, taker.error);
     return !taker.error;

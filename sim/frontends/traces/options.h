@@ -1,11 +1,12 @@
-/* Which trace to replay, and how to take it. docs/replay.md says what each option means. */
+/* Which trace to replay, and how to take it. docs/replay.md and docs/pytorch.md say what each option means. */
 #pragma once
 
 #include "models/base/operation.h"
 #include "models/base/quantity.h"
 #include "models/base/settings.h"
 
-enum compute_source { AS_RECORDED, BY_ROOFLINE };
+enum compute_source { AS_RECORDED, BY_ROOFLINE, RETIMED };
+enum profiler_state { PROFILER_RECORDING, PROFILER_STOPPED, PROFILER_ABSENT, PROFILER_AUTO };
 enum communication_source { SIMULATED, RECORDED };
 enum overlap { AS_TRACED, AFTER_KERNELS, NO_OVERLAP };
 
@@ -22,6 +23,12 @@ struct replay_options {
     const char *groups;
     struct shape rank_grid; /* of no sides if there is none */
     double time_unit, eager_limit;
+
+    bool is_of_pytorch; /* the trace is the profiler's, which alone takes the rest */
+    int step;           /* or -1 to choose */
+    enum profiler_state profiler;
+    const char *data_parallel, *recorded_gpu;
+    double gpu_spread;
 };
 
 /* Declares the scenario's parameters, and takes their values. */

@@ -4,12 +4,13 @@
 #include "sim/frontends/traces/messages.h"
 #include "sim/frontends/traces/open_collectives.h"
 
-/* The most steps of a replicated trace, over all ranks. Each takes four bytes. */
+/* The most steps that are played, over all ranks. Each takes four bytes. */
 #define MOST_PLAYED 1e9
 
 struct player {
     int count;
-    struct actor *actors;
+    const struct clock *clock;
+    struct actor *actors; /* all zero for a rank that another stands for */
     struct open_collectives *collectives;
 };
 
@@ -213,16 +214,24 @@ static void cast(struct player *player, const struct trace *trace, const struct 
     actor->task->fetch = fetch_actor;
 }
 
+static bool check_size(const struct trace *trace, const struct job *job, GError **error)
+{
+    double steps = 0;
+    for (int rank = 0; rank < job->count; rank++)
+        steps += runtime_simulates(job->runtime, job->first + rank) ? trace_program(trace, rank)->count : 0;
+    return steps <= MOST_PLAYED ||
+           bad_input(error, "%s has %u operations, which on %d ranks is more than the limit of %.0f; use fewer ranks",
+                     trace->programs->file, trace->programs->count, job->count, MOST_PLAYED);
+}
+
 struct player *player_new(struct trace *trace, const struct job *job, GError **error)
 {
     struct runtime *runtime = job->runtime;
     int ranks = job->count;
-    INVARIANT(trace->replicated || ranks == trace->count);
-    if (trace->replicated && (double)trace->programs->count * ranks > MOST_PLAYED) {
-        bad_input(error, "%s has %u operations, which on %d ranks is more than the limit of %.0f; use fewer ranks",
-                  trace->programs->file, trace->programs->count, ranks, MOST_PLAYED);
+    INVARIANT(!trace_fixes_ranks(trace) || ranks == trace->count);
+    if ((trace->recording && trace->recording->cast && !trace->recording->cast(trace->recording, trace, job, error)) ||
+        !check_size(trace, job, error))
         return NULL;
-    }
     if (!process_groups_settle(trace->groups, ranks, trace->replicated, &trace->options.rank_grid,
                                runtime_result(runtime)->notes, error)) {
         g_prefix_error(error, "%s: ", trace->programs->file);
@@ -234,10 +243,12 @@ struct player *player_new(struct trace *trace, const struct job *job, GError **e
         give_account(trace, ranks, runtime_result(runtime));
     struct player *player = g_new0(struct player, 1);
     player->count = ranks;
-    player->actors = g_new(struct actor, ranks);
+    player->clock = runtime_clock(runtime);
+    player->actors = g_new0(struct actor, ranks);
     player->collectives = open_collectives_new(job, player->actors);
     for (int rank = 0; rank < ranks; rank++)
-        cast(player, trace, job, rank);
+        if (runtime_simulates(runtime, job->first + rank))
+            cast(player, trace, job, rank);
     return player;
 }
 
@@ -255,7 +266,7 @@ void player_free(struct player *player)
 
 void player_explain(const struct player *player, GError **error)
 {
-    if (!error || !*error || actor_clock(player->actors)->stopped)
+    if (!error || !*error || player->clock->stopped)
         return;
     GString *text = g_string_new((*error)->message);
     open_collectives_describe(player->collectives, text);

@@ -14,4 +14,11 @@ struct recording {
     void (*give_account)(const struct recording *recording, const struct trace *trace, struct result *result);
 
     void (*free)(struct recording *recording);
+
+    /* For a recording that can be played on any number of ranks: sets the trace's `sources`, before any rank has a
+     * task. May be NULL. */
+    bool (*cast)(struct recording *recording, struct trace *trace, const struct job *job, GError **error);
+
+    /* Adds to the result of a run that has finished. May be NULL. */
+    void (*report)(const struct recording *recording, struct result *result);
 };

@@ -2,6 +2,7 @@
 
 #include "models/cluster/route_failure.h"
 #include "sim/frontends/traces/player.h"
+#include "sim/frontends/traces/pytorch/pytorch_trace.h"
 
 struct replay {
     struct workload workload;
@@ -22,7 +23,9 @@ static bool declare(struct workload *workload, struct settings *settings, GError
     if (!trace)
         return false;
     workload->checksum = g_intern_string(g_checksum_get_string(trace->checksum));
-    if (!trace->replicated) {
+    if (trace->format == PYTORCH)
+        return pytorch_trace_declare(trace, settings, error);
+    if (trace_fixes_ranks(trace)) {
         g_autofree char *count = g_strdup_printf("%d", trace->count);
         settings_suggest(settings, "gpus", count, true);
         workload->ranks = trace->count;
@@ -34,8 +37,8 @@ static bool start(struct workload *workload, const struct job *job, GError **err
 {
     struct replay *replay = (struct replay *)workload;
     if (!replay->trace)
-        return bad_input(error, "replay needs trace=FILE, a GOAL schedule or a Chakra trace");
-    if (!replay->trace->replicated && job->count != replay->trace->count)
+        return bad_input(error, "replay needs trace=FILE, a trace of PyTorch, MPI or Chakra, or a GOAL schedule");
+    if (trace_fixes_ranks(replay->trace) && job->count != replay->trace->count)
         return bad_input(error, "%s has %d ranks, but the job has %d; leave out gpus=, or give nodes= in its place",
                          replay->trace->options.path, replay->trace->count, job->count);
     replay->cluster = runtime_cluster(job->runtime);
@@ -43,9 +46,13 @@ static bool start(struct workload *workload, const struct job *job, GError **err
     return replay->player;
 }
 
-static bool report(struct workload *workload, struct result *result G_GNUC_UNUSED, GError **error)
+static bool report(struct workload *workload, struct result *result, GError **error)
 {
-    return cluster_check_routes(((struct replay *)workload)->cluster, error);
+    const struct replay *replay = (struct replay *)workload;
+    const struct recording *recording = replay->trace->recording;
+    if (recording && recording->report)
+        recording->report(recording, result);
+    return cluster_check_routes(replay->cluster, error);
 }
 
 static void explain(struct workload *workload, GError **error)
@@ -68,7 +75,7 @@ struct workload *replay_open(void)
     struct replay *replay = g_new0(struct replay, 1);
     replay->workload = (struct workload){
         .name = g_intern_static_string("replay"),
-        .summary = g_intern_static_string("a Chakra execution trace or a GOAL schedule"),
+        .summary = g_intern_static_string("a recorded PyTorch or MPI job, a Chakra trace or a GOAL schedule"),
         .checksum = g_intern_static_string(""),
         .declare = declare,
         .start = start,

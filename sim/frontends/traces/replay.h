@@ -1,4 +1,4 @@
-/* The `replay` scenario: a Chakra trace or a GOAL schedule as a workload. */
+/* The `replay` scenario: a trace or a schedule as a workload. */
 #pragma once
 
 #include "sim/frontends/workload.h"

@@ -3,39 +3,29 @@
 #include "models/base/text_file.h"
 #include "sim/frontends/traces/chakra.h"
 #include "sim/frontends/traces/files.h"
+#include "sim/frontends/traces/foreign.h"
 #include "sim/frontends/traces/goal.h"
+#include "sim/frontends/traces/pytorch/pytorch_trace.h"
 
-enum { SNIFFED_BYTES = 256, MOST_GROUPS_BYTES = 64 << 20 };
-
-/* Neither format has a magic number, but Chakra's first lengths and tags are control characters. */
-static bool is_text(const struct input *input)
-{
-    for (const guint8 *byte = input->next; byte < input->end && byte < input->next + SNIFFED_BYTES; byte++)
-        if (*byte < ' ' && !g_ascii_isspace(*byte))
-            return false;
-    return true;
-}
+enum { MOST_GROUPS_BYTES = 64 << 20 };
 
 static bool read_contents(struct input *input, struct trace *trace, int rank, struct draft *draft, GError **error)
 {
     const char *path = input->path;
-    if (!is_text(input))
+    /* Neither format has a magic number, but Chakra's first lengths and tags are control characters. */
+    if (!input_is_text(input))
         return chakra_read(input, trace, rank, draft, error);
-    if (input_peek(input) == '{' || input_peek(input) == '[')
-        return bad_input(error, "%s is JSON; turn a PyTorch trace into a Chakra one with chakra_converter", path);
     if (!trace->replicated)
         return bad_input(error, "%s is text, not a Chakra trace; a GOAL schedule is one file for all ranks", path);
     return goal_read(input, trace, draft, error);
 }
 
-/* A file enters the checksum by its length and CRC, since hashing gigabytes would take as long as reading them. */
 static bool read_file(struct trace *trace, const char *path, int rank, struct draft *draft, GError **error)
 {
     owned(input) input = input_open(path, error);
-    if (!input || !input_explain(input, read_contents(input, trace, rank, draft, error), error))
+    if (!input || !check_not_foreign(input, error) || !input_explain(input, read_contents(input, trace, rank, draft, error), error))
         return false;
-    g_autofree char *summary = g_strdup_printf("%zu %lu\n", input->bytes, input->crc);
-    g_checksum_update(trace->checksum, (const guchar *)summary, -1);
+    input_add_to_checksum(input, trace->checksum);
     return true;
 }
 
@@ -56,18 +46,24 @@ static bool has_steps(const struct trace *trace)
     return false;
 }
 
+struct trace *trace_new(const struct replay_options *options, enum trace_format format)
+{
+    struct trace *trace = g_new(struct trace, 1);
+    *trace = (struct trace){*options, format, .groups = process_groups_new(), .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    return trace;
+}
+
 struct trace *trace_read(const struct replay_options *options, GError **error)
 {
+    if (options->is_of_pytorch)
+        return pytorch_trace_read(options, error);
     g_autoptr(GPtrArray) files = find_trace_files(options->path, error);
     if (!files)
         return NULL;
-    owned(trace) trace = g_new(struct trace, 1);
-    *trace = (struct trace){.options = *options,
-                            .count = (int)files->len,
-                            .programs = g_new0(struct program, files->len),
-                            .replicated = files->len == 1,
-                            .groups = process_groups_new(),
-                            .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    owned(trace) trace = trace_new(options, CHAKRA);
+    trace->count = (int)files->len;
+    trace->programs = g_new0(struct program, files->len);
+    trace->replicated = files->len == 1;
     if (options->groups && !read_groups(trace, options->groups, error))
         return NULL;
     owned(draft) draft = draft_new(&trace->arena);
@@ -87,6 +83,7 @@ void trace_free(struct trace *trace)
         trace->recording->free(trace->recording);
     arena_clear(&trace->arena);
     g_free(trace->programs);
+    g_free(trace->sources);
     process_groups_free(trace->groups);
     g_checksum_free(trace->checksum);
     g_free(trace);

@@ -24,18 +24,23 @@ struct trace {
     struct program *programs;
     struct arena arena; /* of their arrays */
     bool replicated;    /* its one program stands for every rank */
+    int *sources; /* by rank of the job: the program that it plays; NULL unless a recording has cast them */
     struct process_groups *groups;
     struct remarks remarks;
     struct recording *recording; /* NULL for Chakra and GOAL */
     GChecksum *checksum;         /* of every file that was read */
 };
 
-/* The caller owns the result. */
+/* One without programs, for a reader to fill. The caller owns the result of each. */
+struct trace *trace_new(const struct replay_options *options, enum trace_format format);
 struct trace *trace_read(const struct replay_options *options, GError **error);
 void trace_free(struct trace *trace);
 DEFINE_OWNED(trace, trace_free)
 
 static inline const struct program *trace_program(const struct trace *trace, int rank)
 {
-    return &trace->programs[trace->replicated ? 0 : rank];
+    return &trace->programs[trace->sources ? trace->sources[rank] : trace->replicated ? 0 : rank];
 }
+
+/* Whether a job must have just its ranks. */
+static inline bool trace_fixes_ranks(const struct trace *trace) { return !trace->replicated && trace->format != PYTORCH; }

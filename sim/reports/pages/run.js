@@ -18,6 +18,7 @@
  *   jobs?: {job: string, nodes: number, time_s: number, alone_s: number, slowdown: number}[],
  *   collectives: {op: string, algorithm: string, protocol: string | null, channels: number, ranks: number,
  *     calls: number, largest_bytes: number, total_s: number}[],
+ *   preface?: string,
  *   packets?: Packets, sensitivity?: Sensitivity, assumed_share: number, assumptions: Assumption[], notes: string[]}} Run
  *
  * @typedef {{name: string, text: string, interval: string, dimension: string, unit: string | null, histogram: number[],
@@ -210,6 +211,7 @@ function runPage(report, extra) {
   return [
     heading([size.filter(Boolean).join(", "), given].filter(Boolean).join(" · "),
       `${report.scenario} on ${report.platform} takes ${time(report.time_s)}`,
+      ...(report.preface?.split("\n") ?? []),
       extra.job_time_s !== report.time_s && `The whole job takes ${time(extra.job_time_s)}${bracketed(within(span(report.job_time_interval_s)))}.`,
       spread.length > 0 && `Its ${words(spread[0].name)}: ${percentiles(spread[0], report.metrics[spread[0].name])}.`,
       mainCause(report), extra.waiting),

@@ -1,4 +1,4 @@
-#include "calibration/fit/gpu_names.h"
+#include "models/parts/gpu_names.h"
 
 #include <string.h>
 
