@@ -101,6 +101,9 @@ static bool was_in_the_way(const struct survey *survey, const struct part *part,
 static double share_of(const struct result *result, unsigned causes)
 {
     double seconds = 0;
+    /* Recorded work rests on the recording. */
+    if (result->stated_doubt.slower > 0)
+        causes &= ~(CAUSE_BIT(CAUSE_CPU) | (result->is_retimed ? 0 : CAUSE_BIT(CAUSE_KERNEL)));
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         seconds += causes & CAUSE_BIT(cause) ? result->critical_path[cause] : 0;
     return result->seconds > 0 ? fmin(1, seconds / result->seconds) : 0;

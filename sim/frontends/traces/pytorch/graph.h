@@ -21,7 +21,7 @@ struct graph_node {
     double seconds; /* as recorded */
     double gap;     /* before an activity that was ready to start */
 
-    struct overhead overhead; /* among the host's seconds */
+    struct overhead overhead; /* among the host's seconds, or in the gap */
     bool blocks;     /* the host waits for the GPU before this */
 
     const struct kernel_kind *kernel;

@@ -272,7 +272,9 @@ void build_graph(struct step_graph *graph, const struct profile *profile)
     end_host_work(&builder);
     add_up_operators(&builder);
     double usual_gap = quantile_of(gaps, 0.5, USUAL_GAP);
-    for (int i = 0; i < graph->nodes.count; i++)
-        graph->nodes.at[i].gap = graph->nodes.at[i].gap < 0 ? usual_gap : graph->nodes.at[i].gap;
+    for (struct graph_node *node = graph->nodes.at; node < graph->nodes.at + graph->nodes.count; node++) {
+        node->gap = node->gap < 0 ? usual_gap : node->gap;
+        node->overhead = node->kernel ? overhead_of_gap(node->gap) : node->overhead;
+    }
     graph->has_other_observer = has_other_observer(profile, builder.usual_launch);
 }

@@ -13,10 +13,16 @@
 #define ATTACHED_A_LAUNCH 0.6
 #define ATTACHED_AN_OPERATOR 0.1
 
-/* CUPTI prepares each node of a graph at every launch, and that is nearly all of the call's time. */
-static const struct overhead of_graph_launch = {0.8, 0.17};
+/* And it has the GPU stamp each kernel. */
+#define ATTACHED_A_KERNEL 0.3e-6
 
-/* With the profiler alone, an operator's exit takes under a tenth of a launch. */
+/* CUPTI prepares each node of a graph at every launch, and that is nearly all of the call's time. */
+static const struct overhead of_graph_launch = {0.9, 0.08};
+
+/* With the profiler alone, an operator's exit takes under a tenth of a launch. The least are for a trace that has few
+ * operators, or times in whole microseconds. */
+#define LEAST_LAUNCHES_AN_ENTRY 0.11
+#define LEAST_LAUNCHES_AN_EXIT 0.055
 #define MOST_LAUNCHES_AN_EXIT 0.3
 
 double usual_launch_time(const struct profile *profile)
@@ -32,8 +38,10 @@ struct overhead overhead_up_to(const struct profile *profile, int number, double
 {
     const struct api_call *call = &profile->calls.at[number], *before = number > 0 ? call - 1 : call;
     int operators = call->operators - before->operators;
-    struct overhead overhead = {SPANS_AN_OPERATOR * (profile->operator_entry + profile->operator_exit) * operators +
-                                    EXITS_A_FUNCTION * profile->operator_exit * (call->functions - before->functions),
+    double entry = fmax(profile->operator_entry, LEAST_LAUNCHES_AN_ENTRY * usual_launch),
+           exit = fmax(profile->operator_exit, LEAST_LAUNCHES_AN_EXIT * usual_launch);
+    struct overhead overhead = {SPANS_AN_OPERATOR * (entry + exit) * operators +
+                                    EXITS_A_FUNCTION * exit * (call->functions - before->functions),
                                 ATTACHED_AN_OPERATOR * usual_launch * operators};
     if (call->kind != CALL_GRAPH_LAUNCH)
         return (struct overhead){overhead.recording,
@@ -41,6 +49,8 @@ struct overhead overhead_up_to(const struct profile *profile, int number, double
     return (struct overhead){overhead.recording + of_graph_launch.recording * (call->end - call->start),
                              overhead.attached + of_graph_launch.attached * (call->end - call->start)};
 }
+
+struct overhead overhead_of_gap(double gap) { return (struct overhead){.attached = fmin(gap, ATTACHED_A_KERNEL)}; }
 
 bool has_other_observer(const struct profile *profile, double usual_launch)
 {

@@ -1,4 +1,4 @@
-/* What PyTorch's profiler added to the host's time. docs/pytorch.md has the measurements. */
+/* What PyTorch's profiler added to a step's time. docs/pytorch.md has the measurements. */
 #pragma once
 
 #include "sim/frontends/traces/pytorch/profile.h"
@@ -13,6 +13,9 @@ double usual_launch_time(const struct profile *profile);
 
 /* For a call and all that the host did since the call before. */
 struct overhead overhead_up_to(const struct profile *profile, int call, double usual_launch);
+
+/* Within the GPU's gap before an activity. */
+struct overhead overhead_of_gap(double gap);
 
 /* Whether something else was recording each operator as well, such as an ExecutionTraceObserver. */
 bool has_other_observer(const struct profile *profile, double usual_launch);

@@ -37,6 +37,11 @@ double steady_step(const struct step_graph *graph, double *seconds)
     return ends.all;
 }
 
+static double gap_of(const struct profiled_job *profiled, const struct graph_node *node)
+{
+    return fmax(0, recorded_seconds(node, job_profiler(profiled)) - node->seconds);
+}
+
 static struct launch launch_of(const struct profiled_job *profiled, const struct graph_node *node, const struct gpu *gpu)
 {
     const struct parallelism *parallelism = profiled->parallelism;
@@ -44,7 +49,7 @@ static struct launch launch_of(const struct profiled_job *profiled, const struct
     double fixed = fmin(timed.seconds, gpu->kernel_gap);
     if (node->is_of_shard && parallelism->is_sharded)
         timed.seconds = fixed + (timed.seconds - fixed) * parallelism->size / parallelism->new_size;
-    double work = timed.seconds * profiled->pace * profiled->options->gpu_scale, seconds = node->gap + work;
+    double work = timed.seconds * profiled->pace * profiled->options->gpu_scale, seconds = gap_of(profiled, node) + work;
     return (struct launch){seconds,      .host_extra = -gpu->launch,    .power = 1,
                            CAUSE_KERNEL, seconds > 0 ? work / seconds : 0, timed.profile};
 }
@@ -55,7 +60,7 @@ static double seconds_of(const struct profiled_job *profiled, const struct graph
     if (node->kind == NODE_KERNEL)
         return launch_of(profiled, node, gpu).seconds;
     if (node->kind == NODE_HOST_COPY)
-        return node->gap + retime_copy(node, profiled->from, gpu);
+        return gap_of(profiled, node) + retime_copy(node, profiled->from, gpu);
     return recorded_seconds(node, job_profiler(profiled)) * (node->kind == NODE_HOST ? profiled->options->cpu_scale : 1);
 }
 

@@ -188,6 +188,7 @@ void give_preface(const struct recording *recording, const struct trace *trace G
     if (parallelism_is_resized(job->parallelism))
         describe_size(job, &tally, text);
     result->preface = g_intern_string(text->str);
+    result->is_retimed = is_retimed(job, &tally);
     add_notes(job, &tally, result);
 
     result_add_metric(result, "recorded_step", DURATION, tally.recorded);
@@ -195,7 +196,8 @@ void give_preface(const struct recording *recording, const struct trace *trace G
     result_add_metric(result, job->from ? "kernels_alone" : "recorded_kernels", DURATION, tally.retimed);
     result_add_metric(result, "recorded_transfers", DURATION, tally.unstated);
     result_add_metric(result, "replaced_transfers", DURATION, tally.simulated);
-    result_add_metric(result, "work", COUNT, job->parallelism->new_size);
+    struct metric work = {g_intern_static_string("work"), NUMBER, g_intern_static_string("times one replica's batch"), .value = job->parallelism->new_size};
+    g_array_append_val(result->metrics, work);
 }
 
 void state_doubt(const struct recording *recording, struct result *result)

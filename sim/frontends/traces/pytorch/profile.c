@@ -168,11 +168,21 @@ static bool take_event(struct reading *reading, const struct record *record, GEr
     return check_limits(reading, error);
 }
 
+/* Some releases of ROCm have one name for all GPUs, and then gfx90a and gfx942 are known by their versions. */
+static const char *product_of(const struct record *record, double gibibytes)
+{
+    const char *name = record_text(record, KEY_NAME);
+    int minor = record_index(record, KEY_MINOR);
+    if (!g_str_equal(name, "AMD Radeon Graphics") || record_index(record, KEY_MAJOR) != 9)
+        return name;
+    return minor == 0 && gibibytes > 32 ? "AMD Instinct MI250X" : minor == 4 ? gibibytes > 192 ? "AMD Instinct MI325X" : "AMD Instinct MI300X" : name;
+}
+
 /* Some names leave out the size of the memory, which is what tells two A100s apart. */
 static void take_device(struct reading *reading, const struct record *record)
 {
-    const char *name = record_text(record, KEY_NAME);
     double gibibytes = record_number(record, KEY_MEMORY, 0) / (1 << 30);
+    const char *name = product_of(record, gibibytes);
     g_hash_table_insert(reading->devices, GINT_TO_POINTER(record_index(record, KEY_ID)),
                         strstr(name, "GB") || gibibytes < 1 ? g_strdup_printf("%.80s", name)
                                                             : g_strdup_printf("%.80s %.0fGB", name, ceil(gibibytes)));

@@ -59,7 +59,7 @@ struct profile {
     bool was_profiled_before; /* in the same process */
 
     /* How long the host took to begin an operator inside another, and to end the outer after it: the lower quartiles.
-     * Little but the profiler runs there. */
+     * Little but the profiler runs there. Both are 0 where there are too few to tell. */
     double operator_entry, operator_exit;
 };
 

@@ -50,6 +50,8 @@ static const struct {
     KEY("Global rank start", KEY_GROUP_FIRST),
     KEY("Global rank stride", KEY_GROUP_STRIDE),
     KEY("totalGlobalMem", KEY_MEMORY),
+    KEY("computeMajor", KEY_MAJOR),
+    KEY("computeMinor", KEY_MINOR),
     KEY("rank", KEY_RANK),
     KEY("world_size", KEY_WORLD_SIZE),
     KEY("traceEvents", KEY_EVENTS),

@@ -37,6 +37,8 @@ enum key {
     KEY_GROUP_STRIDE,
     KEY_ID,
     KEY_MEMORY,
+    KEY_MAJOR,
+    KEY_MINOR,
     KEY_RANK,
     KEY_WORLD_SIZE,
     KEY_COUNT,

@@ -2,6 +2,9 @@
 
 #include "sim/frontends/traces/pytorch/order.h"
 
+/* Fewer operators are mostly at their first call, which is slow for other reasons. */
+enum { FEWEST_NESTED = 100 };
+
 struct sweep {
     GArray *open[MAX_THREADS]; /* by thread: the spans that have begun, the innermost last; NULL if none has */
     int operators, functions;
@@ -95,8 +98,8 @@ void read_scopes(struct profile *profile)
         }
         place_call(&sweep, call, profile->kept);
     }
-    profile->operator_entry = quantile_of(entries, 0.25, 0);
-    profile->operator_exit = quantile_of(exits, 0.25, 0);
+    profile->operator_entry = entries->len < FEWEST_NESTED ? 0 : quantile_of(entries, 0.25, 0);
+    profile->operator_exit = exits->len < FEWEST_NESTED ? 0 : quantile_of(exits, 0.25, 0);
     for (int thread = 0; thread < MAX_THREADS; thread++)
         g_clear_pointer(&sweep.open[thread], g_array_unref);
     g_clear_pointer(&profile->spans.at, g_free);

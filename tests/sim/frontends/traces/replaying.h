@@ -42,7 +42,8 @@ static inline void write_text(const char *name, const char *text) { write_bytes(
 /* On `ideal`, unless the words name another platform. */
 static inline struct result *try_replay(const char *words, GError **error)
 {
-    owned(settings) settings = settings_of(words);
+    g_autofree char *stripped = g_strstrip(g_strdup(words));
+    owned(settings) settings = settings_of(stripped);
     if (!settings_peek(settings, "platform"))
         settings_set(settings, "platform", "ideal");
     return predict("replay", settings, NULL, error);
