@@ -280,8 +280,10 @@ char *run_text(const struct result *result)
     write_links(result, text);
     congestion_write(result, text);
     write_assumptions(result, text);
-    for (guint i = 0; i < result->notes->len; i++) {
-        g_string_append(text, i ? "" : "\n");
+    for (guint shown = 0, i = 0; i < result->notes->len; i++) {
+        if (g_strv_contains((const char *const *)preface, result->notes->pdata[i]))
+            continue;
+        g_string_append(text, shown++ ? "" : "\n");
         text_paragraph(text, 0, result->notes->pdata[i]);
     }
     return g_string_free(text, FALSE);

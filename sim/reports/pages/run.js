@@ -227,7 +227,7 @@ function runPage(report, extra) {
     packetSections(report.packets),
     phaseSection(report),
     collectiveSection(report),
-    listed("Notes", report.notes),
+    listed("Notes", report.notes.filter((note) => !report.preface?.includes(note))),
     assumptionSection(rests ? `Up to ${percent(Math.max(0.01, report.assumed_share))} of the time rests on assumed figures` : "Some power figures are assumed",
       report.assumptions),
   ];

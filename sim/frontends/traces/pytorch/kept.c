@@ -89,9 +89,19 @@ static void list_ranks(struct recorded_group *group, const double *ranks)
     }
 }
 
+/* Older releases name no group, and then those of one size are taken for one. */
+static const char *name_of_group(const struct record *record)
+{
+    int size = record_index(record, KEY_GROUP_SIZE);
+    if (*record_text(record, KEY_GROUP) || size <= 1)
+        return g_intern_string(record_text(record, KEY_GROUP));
+    g_autofree char *name = g_strdup_printf("of %d", size);
+    return g_intern_string(name);
+}
+
 struct recorded_group *keep_group(struct kept *kept, const struct record *record)
 {
-    const char *name = g_intern_string(record_text(record, KEY_GROUP));
+    const char *name = name_of_group(record);
     struct recorded_group *group = g_hash_table_lookup(kept->groups, name);
     if (!group) {
         group = g_new(struct recorded_group, 1);

@@ -184,6 +184,8 @@ void give_preface(const struct recording *recording, const struct trace *trace G
     g_autoptr(GString) text = g_string_new(NULL);
     describe_match(&job_graph(job, 0)->step, &tally, text);
     describe_profiler(job, &tally, text);
+    /* Sweeps and searches show only the notes. */
+    result_note(result, "%s", text->str);
     describe_kernels(job, &tally, text);
     if (parallelism_is_resized(job->parallelism))
         describe_size(job, &tally, text);
@@ -196,7 +198,7 @@ void give_preface(const struct recording *recording, const struct trace *trace G
     result_add_metric(result, job->from ? "kernels_alone" : "recorded_kernels", DURATION, tally.retimed);
     result_add_metric(result, "recorded_transfers", DURATION, tally.unstated);
     result_add_metric(result, "replaced_transfers", DURATION, tally.simulated);
-    struct metric work = {g_intern_static_string("work"), NUMBER, g_intern_static_string("times one replica's batch"), .value = job->parallelism->new_size};
+    struct metric work = {g_intern_static_string("work"), NUMBER, g_intern_static_string("batches"), .value = job->parallelism->new_size};
     g_array_append_val(result->metrics, work);
 }
 
