@@ -1,0 +1,61 @@
+/* The parameters of a replay that depend on its being of an MPI program. */
+#include "sim/frontends/traces/mpi/mpi_recording.h"
+#include "sim/frontends/traces/mpi/mpi_trace.h"
+
+static bool is_given(const struct settings *settings, const char *name)
+{
+    const struct parameter *parameter = settings_parameter(settings, SCOPE_SCENARIO, name);
+    return parameter && parameter->given;
+}
+
+static bool refuse_others(const struct settings *settings, GError **error)
+{
+    static const char *const others[] = {"compute", "precision", "gpu_scale", "communication",
+                                         "overlap", "groups",    "rank_grid", "time_unit"};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        const struct parameter *parameter = settings_parameter(settings, SCOPE_SCENARIO, others[i]);
+        if (parameter && g_strcmp0(parameter->value, parameter->fallback) != 0)
+            return bad_input(error, "%s= has no meaning for the trace of an MPI program; leave it out", others[i]);
+    }
+    return true;
+}
+
+static bool is_round_robin(const struct mpi_log *log)
+{
+    for (int rank = 0; rank < log->ranks.count; rank++)
+        if (log->ranks.at[rank].host != rank % log->remarks.hosts)
+            return false;
+    return log->remarks.hosts > 1 && log->remarks.hosts < log->ranks.count;
+}
+
+/* Nodes without GPUs, as many as were recorded or as the user gives, share the ranks evenly. */
+static void suggest_placement(const struct mpi_log *log, enum memory buffer, struct settings *settings)
+{
+    const char *nodes = settings_peek(settings, "nodes");
+    guint64 count = 0;
+    int each = nodes && g_ascii_string_to_unsigned(nodes, 10, 1, G_MAXINT, &count, NULL)
+                   ? (int)((log->ranks.count + count - 1) / count)
+                   : most_on_a_host(log);
+    g_autofree char *text = g_strdup_printf("%d", each);
+    settings_suggest(settings, "ranks_per_node", text, false);
+    if (buffer == HOST_MEMORY && !settings_peek(settings, "gpus") && !settings_peek(settings, "gpu"))
+        settings_suggest(settings, "gpus_per_node", "0", false);
+    if (is_round_robin(log))
+        settings_suggest(settings, "placement", "spread", false);
+}
+
+bool mpi_trace_declare(struct trace *trace, struct settings *settings, GError **error)
+{
+    struct mpi_recording *mpi = (struct mpi_recording *)trace->recording;
+    struct parameter collectives = {"collectives", "of an MPI program: the fastest algorithms, or smpirun's defaults",
+                                    "fastest smpi", "fastest", .scope = SCOPE_SCENARIO};
+    if (!refuse_others(settings, error) || !settings_declare(settings, &collectives, error))
+        return false;
+    mpi->by_smpi = g_str_equal(collectives.value, "smpi");
+    if (mpi->by_smpi && trace->options.algorithm)
+        return bad_input(error, "collectives=smpi has its own algorithms; leave out algorithm=");
+    mpi->has_eager_limit = is_given(settings, "eager_limit");
+    if (mpi->log->remarks.hosts > 0)
+        suggest_placement(mpi->log, trace->options.buffer, settings);
+    return true;
+}
