@@ -36,6 +36,7 @@ struct traced_instance {
     GList link;
     int first, arrived; /* the position that came first, and how many have */
     bool is_uneven;
+    bool is_entered; /* by some rank, so that the runtime knows of it */
     uint32_t steps[]; /* by position */
 };
 
@@ -224,6 +225,7 @@ void start_collective(struct actor *actor, uint32_t step)
     if (!agrees(actor, step, instance) || (traced->is_ordered && traced->reached[position]++ != instance->number))
         return;
     bool by_itself = traced->is_ordered && what->collective != TRACED_ALL_TO_ALL;
+    instance->is_entered |= by_itself;
     if (by_itself)
         enter(actor->collectives, traced, instance, position);
     if (++instance->arrived < group->size)
@@ -252,6 +254,11 @@ static void describe(const struct open_collectives *collectives, const struct tr
 void open_collectives_describe(const struct open_collectives *collectives, GString *text)
 {
     const GList *link = collectives->oldest_first.head;
-    for (int lines = 0; link && lines < MOST_LINES; link = link->next, lines++)
-        describe(collectives, link->data, text);
+    for (int lines = 0; link && lines < MOST_LINES; link = link->next) {
+        const struct traced_instance *instance = link->data;
+        if (instance->is_entered)
+            continue;
+        describe(collectives, instance, text);
+        lines++;
+    }
 }

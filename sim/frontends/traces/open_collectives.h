@@ -12,5 +12,6 @@ void open_collectives_free(struct open_collectives *collectives);
 
 void start_collective(struct actor *actor, uint32_t step);
 
-/* Adds a line for each of the first few collectives that some rank never reached. */
+/* Adds a line for each of the first few collectives that some rank never reached. The runtime itself reports those
+ * that any rank has entered. */
 void open_collectives_describe(const struct open_collectives *collectives, GString *text);
