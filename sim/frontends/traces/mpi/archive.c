@@ -1,6 +1,7 @@
 #include "sim/frontends/traces/mpi/archive.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -149,11 +150,20 @@ static void name_kept_calls(GHashTable *kept, struct mpi_remarks *remarks)
     g_strlcpy(remarks->kept, g_str_is_ascii(text->str) ? text->str : "", sizeof remarks->kept);
 }
 
+/* A damaged record can lead the library past a file's end, into the rest of its buffer. Buffers that come fresh from
+ * the kernel hold zeros there, at which it stops, and not another location's events. */
+static void prepare_process(void)
+{
+    mallopt(M_MMAP_THRESHOLD, OTF2_CHUNK_SIZE_MIN / 2);
+    malloc_trim(0);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(SIGVTALRM, SIG_DFL);
+}
+
 /* The process ends with this, so nothing of the library's is closed. */
 static GBytes *read_in_child(int task G_GNUC_UNUSED, void *data, GError **error)
 {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(SIGVTALRM, SIG_DFL);
+    prepare_process();
     struct archive *archive = data;
     owned(definitions) definitions = archive->definitions = definitions_new();
     g_autoptr(GHashTable) kept = archive->kept = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -70,6 +70,9 @@ bool size_collective(const struct collective_event *event, int ranks, struct mpi
         call->amount = size_by_eztrace(event, op, ranks);
     else
         call->amount = size_by_score_p(event, op, ranks, remarks);
-    call->share = op == OP_ALLTOALLV ? (double)event->received : 0;
+    if (op == OP_ALLTOALLV)
+        call->share = (double)event->received;
+    else if (op == OP_ALLGATHERV)
+        call->share = (double)event->sent / (remarks->tracer == EZTRACE ? 1 : ranks);
     return true;
 }

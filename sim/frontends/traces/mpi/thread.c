@@ -50,7 +50,7 @@ static bool begin_call(struct thread *thread, const struct region *region)
         return false;
     thread->call = region;
     thread->first_added = thread_rank(thread)->calls.count;
-    thread->is_simulated = role >= ROLE_WAIT && role <= ROLE_PROBE;
+    thread->is_simulated = role >= ROLE_WAIT && role <= ROLE_FREE;
     thread->opens_collective = false;
     thread_rank(thread)->cancels += role == ROLE_CANCEL;
     if (role == ROLE_FINALIZE)
@@ -75,6 +75,7 @@ bool thread_enter(struct thread *thread, OTF2_RegionRef id)
     if (!thread->has_begun)
         thread->begun = thread->since = thread->now;
     thread->has_begun = true;
+    thread->open_regions++;
     if (region->role == ROLE_ONE_SIDED)
         return bad_input(thread->error,
                          "%.40s is one-sided communication, which a replay does not model; write it as a "
@@ -130,6 +131,7 @@ static bool end_call(struct thread *thread)
 
 bool thread_leave(struct thread *thread, OTF2_RegionRef id)
 {
+    thread->open_regions--;
     if (!thread->call || thread->has_ended)
         return true;
     if (thread->depth > 0) {
@@ -159,9 +161,11 @@ bool thread_end(struct thread *thread)
 {
     if (thread->rank < 0 || thread->has_ended)
         return true;
-    if (!thread->has_begun || (thread->call && thread->call->role != ROLE_FINALIZE))
-        return bad_input(thread->error, "rank %d stops %s%.40s; let the program run to MPI_Finalize", thread->rank,
-                         thread->call ? "inside " : "before it has begun", thread->call ? thread->call->name : "");
+    if (!thread->has_begun || (thread->call ? thread->call->role != ROLE_FINALIZE : thread->open_regions > 0))
+        return bad_input(thread->error,
+                         "the events of rank %d stop in mid-run; copy the archive again, or let the "
+                         "program run to MPI_Finalize",
+                         thread->rank);
     struct mpi_remarks *remarks = &thread->log->remarks;
     thread->has_ended = true;
     if (thread->now > thread->begun)

@@ -28,6 +28,7 @@ struct thread {
     OTF2_TimeStamp begun, since; /* the end of MPI_Init; of the last call, or the start of the one that it is in */
     const struct region *call;   /* NULL between calls */
     int depth;                   /* of regions inside that call */
+    int open_regions;            /* of any kind */
     int first_added;             /* the first of the rank's calls that stands for it */
     bool is_simulated, was_polling;
 

@@ -144,6 +144,7 @@ bool thread_collective(struct thread *thread, const struct collective_event *eve
     if (is_passed_over(thread))
         return true;
     struct mpi_call call = {0};
+    thread->is_simulated |= event->op < OTF2_COLLECTIVE_OP_CREATE_HANDLE;
     return check_in_call(thread) && fill_collective(thread, event, &call) &&
            (call.kind == CALL_VOID || add_call(thread, call, NULL));
 }

@@ -66,9 +66,9 @@ static bool add_message(struct reader *reader, struct mpi_call call, int peer, i
         return bad_input(error,
                          "%s has a peer or a tag that MPI does not allow; the file is damaged, so record it again",
                          reader->action.name);
-    call.peer = peer == TI_NO_RANK ? ANY_SOURCE : peer;
+    call.peer = peer != TI_NO_RANK ? peer : call.kind == CALL_SEND ? NO_PEER : ANY_SOURCE;
     call.tag = tag == TI_ANY_TAG ? ANY_TAG : tag;
-    call.kind = call.kind == CALL_SEND && peer == TI_NO_RANK ? CALL_VOID : call.kind;
+    call.kind = call.peer == NO_PEER ? CALL_VOID : call.kind;
     return add(reader, call, error);
 }
 

@@ -62,7 +62,7 @@ static GPtrArray *mirror_null_sends(const struct mpi_rank *rank)
         for (; end < rank->calls.count && calls[end].kind != CALL_WAIT; end++)
             nulls += is_null_send(&calls[end]);
         for (int i = first; i < end; i++)
-            if (is_in_doubt(&calls[i]) && nulls-- > 0)
+            if (is_in_doubt(&calls[i]) && calls[i].peer == ANY_SOURCE && nulls-- > 0)
                 g_ptr_array_add(receives, &calls[i]);
     }
     return receives;
@@ -81,14 +81,12 @@ static void void_the_last(struct mpi_log *log, struct mpi_rank *rank, struct exc
 static bool settle_rank(struct mpi_log *log, int number, struct excess *excess, GError **error)
 {
     struct mpi_rank *rank = &log->ranks.at[number];
-    if (log->remarks.tracer == EZTRACE) {
-        g_autoptr(GPtrArray) mirrored = mirror_null_sends(rank);
-        for (int left = (int)mirrored->len; left > 0 && left <= excess->total; left--)
-            make_void(log, excess, mirrored->pdata[left - 1]);
-        if (excess->total > rank->cancels)
-            return bad_input(error, "%s: rank %d posts %d more receives than it is sent messages. %s", rank->file,
-                             number, excess->total, mismatch_advice(log));
-    }
+    g_autoptr(GPtrArray) mirrored = mirror_null_sends(rank);
+    for (int left = (int)mirrored->len; left > 0 && left <= excess->total; left--)
+        make_void(log, excess, mirrored->pdata[left - 1]);
+    if (log->remarks.tracer == EZTRACE && excess->total > rank->cancels)
+        return bad_input(error, "%s: rank %d posts %d more receives than it is sent messages. %s", rank->file, number,
+                         excess->total, mismatch_advice(log));
     void_the_last(log, rank, excess, false);
     void_the_last(log, rank, excess, true);
     return true;
