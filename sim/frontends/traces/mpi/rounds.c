@@ -80,14 +80,16 @@ static double bytes_between(const struct member_part *part, int to)
     return block_of(instance, instance->op == OP_REDUCE_SCATTER ? to : part->position);
 }
 
-/* In a scan, data goes only to higher ranks. */
+/* Each member begins with the next, so that they do not all send to the same one first. In a scan, data goes only to
+ * higher ranks. */
 static void lay_out_pairs(const struct member_part *part, struct round *round)
 {
     bool is_scan = part->instance->op == OP_SCAN;
-    for (int other = 0; other < part->instance->size; other++) {
-        if (other > part->position || (other < part->position && !is_scan))
+    for (int step = 1; step < part->instance->size; step++) {
+        int other = (part->position + step) % part->instance->size;
+        if (!is_scan || other > part->position)
             add_send(round, other, bytes_between(part, other));
-        if (other < part->position || (other > part->position && !is_scan))
+        if (!is_scan || other < part->position)
             add_receive(round, other);
     }
 }

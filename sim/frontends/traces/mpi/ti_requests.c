@@ -55,14 +55,13 @@ static struct mpi_call *take_oldest(struct ti_requests *requests, GQueue *calls)
 /* A program that posts a receive again after MPI_Waitany shows which one that completed. */
 static void learn_from_repost(struct ti_requests *requests, GQueue *calls)
 {
-    struct mpi_call *wait = call_at(requests, requests->last_unnamed);
-    if (!calls->head || oldest(calls) > requests->last_unnamed || wait->kind != CALL_WAIT || wait->mode != WAIT_ANY ||
+    if (!requests->waited_for_one || !calls->head || oldest(calls) > requests->last_unnamed ||
         call_at(requests, oldest(calls))->kind != CALL_RECEIVE)
         return;
     struct mpi_call *request = take_oldest(requests, calls);
     request->due = requests->last_unnamed;
     request->flags |= NAMED;
-    wait->mode = WAIT_DUE;
+    requests->waited_for_one = false;
 }
 
 void ti_requests_post(struct ti_requests *requests, gint64 name)
@@ -75,7 +74,7 @@ void ti_requests_post(struct ti_requests *requests, gint64 name)
     if (requests->is_polling || requests->open == 0)
         requests->fresh.count = 0;
     requests->is_polling = false;
-    *PUSH(requests->fresh) = last_call(requests->rank);
+    *PUSH(requests->fresh) = requests->last_post = last_call(requests->rank);
     requests->open++;
 }
 
@@ -90,6 +89,8 @@ void ti_requests_wait(struct ti_requests *requests, gint64 name)
     requests->open -= requests->open > 0 && !(request->flags & NAMED);
     request->due = last_call(requests->rank);
     request->flags = (request->flags | NAMED) & ~POLLED;
+    if (requests->open == 0)
+        requests->closed_before = request->due;
 }
 
 static void poll(struct ti_requests *requests, uint32_t index)
@@ -131,6 +132,8 @@ void ti_requests_wait_unnamed(struct ti_requests *requests, double length)
         requests->open++;
     }
     requests->polled.count = 0;
+    requests->waited_for_one =
+        call_at(requests, last_call(requests->rank))->mode == WAIT_ANY && requests->last_post >= requests->last_unnamed;
     requests->last_unnamed = last_call(requests->rank);
     requests->remarks->guessed_waits += requests->open > length;
     requests->open = (int)MAX(0, requests->open - call_at(requests, requests->last_unnamed)->amount);

@@ -13,7 +13,9 @@ struct ti_requests {
     uint32_t closed_before;         /* the last call that left none open */
     uint32_t last_unnamed;          /* the last MPI_Waitall or MPI_Waitany */
     VECTOR(uint32_t) fresh, polled; /* posted since the last series of unnamed tests; tested since last_unnamed */
+    uint32_t last_post;
     bool is_polling;
+    bool waited_for_one; /* last_unnamed is an MPI_Waitany, and no other came between it and the post before */
 };
 
 void ti_requests_clear(struct ti_requests *requests);

@@ -72,6 +72,18 @@ static void work_overlaps_the_requests_that_are_not_yet_waited_for(void **state 
     assert_replay_notes("trace=a.txt", "Waits that do not name their requests (1)");
 }
 
+/* Rank 1's messages come at once, and rank 2's after 3 ms. */
+static void waitany_takes_what_comes_first_unless_the_trace_shows_which(void **state G_GNUC_UNUSED)
+{
+    assert_close(time_of("irecv 1 5 0 6; irecv 2 5 0 6; isend 1 6 0 6; waitAny 2; " WORK_1MS "; waitAny 2; "
+                         "irecv 1 5 0 6; waitall 2 | send 0 5 0 6; send 0 5 0 6; recv 0 6 0 6 | "
+                         "compute 3e9; send 0 5 0 6"),
+                 3e-3 + LATENCY, EXACT);
+    assert_close(time_of("irecv 1 5 0 6; irecv 2 5 0 6; waitAny 2; " WORK_1MS "; irecv 2 5 0 6; waitall 2 | "
+                         "send 0 5 0 6 | compute 3e9; send 0 5 0 6; send 0 5 0 6"),
+                 4e-3 + LATENCY, EXACT);
+}
+
 static void only_the_last_test_of_a_request_waits(void **state G_GNUC_UNUSED)
 {
     assert_close(time_of_waits("wait 1 0 5; test 2 0 5; " WORK_1MS "; test 2 0 5; " WORK_1MS), 4e-3, EXACT);
@@ -178,6 +190,7 @@ int main(void)
         in_scratch(flops_run_on_one_core_and_counts_are_of_their_datatype),
         in_scratch(a_send_waits_for_its_receive_as_its_mode_and_the_nic_say),
         in_scratch(work_overlaps_the_requests_that_are_not_yet_waited_for),
+        in_scratch(waitany_takes_what_comes_first_unless_the_trace_shows_which),
         in_scratch(only_the_last_test_of_a_request_waits),
         in_scratch(a_wait_takes_no_request_that_could_complete_only_after_it),
         in_scratch(any_source_takes_messages_as_they_come_but_none_that_is_named),

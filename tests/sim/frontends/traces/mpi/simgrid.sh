@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Traces an MPI program under smpirun on exported platforms, and holds each replay to the time that smpirun gave.
 #   simgrid.sh RACKCAST [survey]
-# The survey prints the differences over more sizes and platforms, and holds them to nothing.
+# The survey prints the differences over more sizes and platforms. WORK sets the seconds of work between calls.
 source tests/sim/frontends/traces/mpi/common.sh
 
 # compare PERCENT RANKS BYTES PATTERNS name=value...
@@ -10,7 +10,7 @@ compare() {
     shift 4
     "$rackcast" export simgrid buffer=host "$@" -o platform.xml
     for pattern in $patterns; do
-        expected=$(simulate "$ranks" "$pattern" "$bytes" 3 1e-5)
+        expected=$(simulate "$ranks" "$pattern" "$bytes" 3 "${WORK:-1e-5}")
         agree "$limit" "$(replay trace=run.txt collectives=smpi "$@")" "$expected" "$pattern, $bytes B, $*"
     done
 }
