@@ -36,7 +36,7 @@ struct traced_instance {
     GList link;
     int first, arrived; /* the position that came first, and how many have */
     bool is_uneven;
-    bool is_entered; /* by some rank, so that the runtime knows of it */
+    bool is_entered;  /* by some rank, so that the runtime knows of it */
     uint32_t steps[]; /* by position */
 };
 

@@ -16,7 +16,7 @@ static gint64 key_of(uint32_t communicator, int rank) { return (gint64)communica
 
 static struct roster roster_of(struct mpi_log *log)
 {
-    struct roster roster = {log, g_new(struct member, log->members.count),
+    struct roster roster = {log, g_new0(struct member, log->members.count),
                             g_hash_table_new(g_int64_hash, g_int64_equal)};
     for (int c = 0; c < log->communicators.count; c++)
         for (int position = 0; position < log->communicators.at[c].size; position++) {
@@ -79,7 +79,7 @@ static int *lay_out(struct mpi_instances *instances, const struct roster *roster
         instances->count += turns;
         calls += turns * log->communicators.at[c].size;
     }
-    instances->at = g_new(struct mpi_instance, instances->count);
+    instances->at = g_new0(struct mpi_instance, instances->count);
     const struct mpi_call **next = instances->calls = g_new(const struct mpi_call *, calls);
     for (int c = 0; c < log->communicators.count; c++)
         for (int turn = 0; turn < roster->members[log->communicators.at[c].first].calls; turn++) {
@@ -98,6 +98,7 @@ static void enlist_calls(struct mpi_instances *instances, const struct roster *r
         if (call->kind != CALL_COLLECTIVE)
             continue;
         call->instance += firsts[call->communicator];
+        INVARIANT(instances->at[call->instance].calls);
         instances->at[call->instance].calls[member_of(roster, call, number)->position] = call;
     }
 }
@@ -126,6 +127,7 @@ static bool sizes_may_differ(enum mpi_op op)
 
 static bool settle(const struct mpi_log *log, struct mpi_instance *instance, GError **error)
 {
+    INVARIANT(instance->calls);
     instance->op = instance->calls[0]->mode;
     instance->root = instance->calls[0]->peer;
     instance->is_even = true;

@@ -57,6 +57,9 @@ static void note_recorded_times(const struct mpi_log *log, const struct totals *
             "Calls whose messages the trace does not hold keep their recorded times on any platform: %.2g %% of "
             "the recorded run, most in %s.",
             100 * MIN(1, totals->amount[CALL_PAUSE] / whole), remarks->kept);
+    if (remarks->tracer == EZTRACE)
+        result_note(result, "Calls that EZTrace does not see count as computation; in 2.0 those include MPI_Exscan, "
+                            "MPI_Reduce_scatter_block, MPI_Alltoallw, neighbourhood collectives and MPI-IO.");
     if (remarks->polling > NOTABLE_SHARE * whole)
         result_note(
             result,

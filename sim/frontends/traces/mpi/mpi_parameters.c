@@ -1,6 +1,6 @@
 /* The parameters of a replay that depend on its being of an MPI program. */
 #include "sim/frontends/traces/mpi/mpi_recording.h"
-#include "sim/frontends/traces/mpi/mpi_trace.h"
+#include "sim/frontends/traces/mpi_trace.h"
 
 static bool is_given(const struct settings *settings, const char *name)
 {

@@ -1,4 +1,4 @@
-#include "sim/frontends/traces/mpi/mpi_trace.h"
+#include "sim/frontends/traces/mpi_trace.h"
 
 #include <zlib.h>
 

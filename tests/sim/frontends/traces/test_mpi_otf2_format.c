@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "tests/sim/frontends/traces/mpi/archives.h"
+#include "tests/sim/frontends/traces/archives.h"
 
 #define EXACT 1e-9
 #define MB_TIME (1e6 / BANDWIDTH)

@@ -1,4 +1,5 @@
-/* Traces of MPI programs: OTF2 archives, and SimGrid's time-independent traces. docs/mpi.md is their guide. */
+/* Traces of MPI programs: OTF2 archives, and SimGrid's time-independent traces. docs/mpi.md is their guide, and the
+ * folder mpi has the code. */
 #pragma once
 
 #include "sim/frontends/traces/trace.h"
