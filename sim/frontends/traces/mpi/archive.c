@@ -11,7 +11,7 @@
 #include "sim/frontends/traces/mpi/events.h"
 #include "sim/frontends/traces/mpi/packing.h"
 
-/* Of the processor, for one file. The library reads a hundred times as fast. */
+/* Processor seconds for any file, and bytes for each further one. The library reads many times as fast. */
 #define LEAST_PATIENCE 5.0
 #define SLOWEST_READING 1e6
 
@@ -26,14 +26,19 @@ struct archive {
     GHashTable *kept; /* as in struct thread */
 };
 
-/* Checks the file, and has the process end if reading it takes far too long. */
+/* Has the process end if reading so many bytes takes far too long. */
+static void limit_time(double bytes)
+{
+    struct itimerval patience = {.it_value.tv_sec = (time_t)(LEAST_PATIENCE + bytes / SLOWEST_READING)};
+    setitimer(ITIMER_PROF, &patience, NULL);
+}
+
 static bool begin_file(const char *path, GError **error)
 {
     double bytes;
     if (!archive_check_file(path, &bytes, error))
         return false;
-    struct itimerval patience = {.it_value.tv_sec = (time_t)(LEAST_PATIENCE + bytes / SLOWEST_READING)};
-    setitimer(ITIMER_VIRTUAL, &patience, NULL);
+    limit_time(bytes);
     return true;
 }
 
@@ -48,6 +53,7 @@ static bool unreadable(const char *path, GError **error)
 static bool open_reader(struct archive *archive, GError **error)
 {
     OTF2_FileSubstrate substrate;
+    limit_time(0);
     archive->reader = OTF2_Reader_Open(archive->anchor);
     if (!archive->reader || OTF2_Reader_SetSerialCollectiveCallbacks(archive->reader) != OTF2_SUCCESS ||
         OTF2_Reader_GetFileSubstrate(archive->reader, &substrate) != OTF2_SUCCESS)
@@ -125,6 +131,7 @@ static bool read_locations(const struct archive *archive, GError **error)
     for (const struct location *location = first; location < end; location++)
         if (is_wanted(location))
             OTF2_Reader_SelectLocation(archive->reader, location->id);
+    limit_time(0);
     if (OTF2_Reader_OpenDefFiles(archive->reader) != OTF2_SUCCESS ||
         OTF2_Reader_OpenEvtFiles(archive->reader) != OTF2_SUCCESS)
         return unreadable(archive->anchor, error);
@@ -157,7 +164,7 @@ static void prepare_process(void)
     mallopt(M_MMAP_THRESHOLD, OTF2_CHUNK_SIZE_MIN / 2);
     malloc_trim(0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(SIGVTALRM, SIG_DFL);
+    signal(SIGPROF, SIG_DFL);
 }
 
 /* The process ends with this, so nothing of the library's is closed. */
@@ -169,7 +176,7 @@ static GBytes *read_in_child(int task G_GNUC_UNUSED, void *data, GError **error)
     g_autoptr(GHashTable) kept = archive->kept = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!open_reader(archive, error) || !read_definitions(archive, error) || !read_locations(archive, error))
         return NULL;
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     name_kept_calls(kept, &archive->log->remarks);
     return mpi_log_pack(archive->log);
 }

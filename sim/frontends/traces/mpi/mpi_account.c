@@ -8,6 +8,7 @@
 struct totals {
     double count[CALL_KINDS], amount[CALL_KINDS];
     double sourceless, never_awaited; /* of the receives */
+    double overlapped;                /* non-blocking calls that computation follows at once */
 };
 
 static struct totals add_up(const struct mpi_log *log)
@@ -18,6 +19,7 @@ static struct totals add_up(const struct mpi_log *log)
             const struct mpi_call *call = &rank->calls.at[i];
             totals.count[call->kind]++;
             totals.amount[call->kind] += call->amount;
+            totals.overlapped += i > 0 && call->kind <= CALL_FLOPS && call[-1].flags & NONBLOCKING;
             totals.sourceless += call->kind == CALL_RECEIVE && call->flags & SOURCE_LOST;
             totals.never_awaited +=
                 call->kind == CALL_RECEIVE && (call->flags & (NONBLOCKING | AWAITED)) == NONBLOCKING;
@@ -76,6 +78,9 @@ static void note_recorded_times(const struct mpi_log *log, const struct totals *
 
 static void note_inferences(const struct mpi_remarks *remarks, const struct totals *totals, struct result *result)
 {
+    if (totals->overlapped > 0)
+        result_note(result, "Non-blocking calls go on while their ranks compute; a library that moves large messages "
+                            "only inside its calls is slower.");
     if (totals->sourceless > 0)
         result_note(result, "Receives whose source the trace leaves out (%.0f) take their rank's messages in order.",
                     totals->sourceless);

@@ -39,6 +39,8 @@ agree 1e-6 "$(replay trace=real_trace platform=ideal cpu_scale=0)" 84e-6 "4 time
 cp -r real_trace cut
 truncate --size=-20 cut/eztrace_log/0.evt
 refused cut "0.evt is an OTF2 file that is cut short"
+printf 'no header' | dd of=real_trace/eztrace_log/0.evt conv=notrunc status=none
+refused real_trace "0.evt is part of an OTF2 archive, but is damaged"
 refused real_trace/eztrace_log.def "name the archive's .otf2 file"
 rm real_trace/eztrace_log.otf2
 refused real_trace "without its .otf2 file"
