@@ -159,6 +159,18 @@ static void weigh_suggestion(const struct size *size, const struct settings *set
         *count = 0;
 }
 
+/* A ranks_per_node that a workload merely suggests yields to what a node holds. */
+static void fit_suggested_ranks(const struct size *size, const struct settings *settings, int *ranks_per_node)
+{
+    double most = 1;
+    for (guint i = 0; i < size->shares->len; i++) {
+        const struct node_type *type = share_at(size, i)->type;
+        most = fmax(most, has_gpus(size) ? type->counts[DEVICE_GPU] : node_type_cores(type));
+    }
+    if (!is_given(settings, "ranks_per_node"))
+        *ranks_per_node = (int)fmin(most, *ranks_per_node);
+}
+
 static bool take_segment(struct platform *platform, struct settings *settings, GError **error)
 {
     const char *text = settings_take(settings, SCOPE_RUN, "segment", NULL,
@@ -222,6 +234,7 @@ static bool follow_request(struct platform *platform, struct size *size, const G
                              &platform->ranks_per_node, error) ||
         !take_segment(platform, settings, error))
         return false;
+    fit_suggested_ranks(size, settings, &platform->ranks_per_node);
     weigh_suggestion(size, settings, "nodes", &nodes);
     weigh_suggestion(size, settings, "gpus", &platform->ranks);
     bool nodes_given = is_given(settings, "nodes"), gpus_given = is_given(settings, "gpus"),

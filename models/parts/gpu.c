@@ -175,7 +175,8 @@ double gpu_attention_time(const struct gpu *gpu, const struct attention *attenti
     static const struct {
         double speed, exponentials;
     } forward = {1, 1.8}, backward = {0.89, 4};
-    double speed = (attention->backward ? backward : forward).speed * attention->efficiency * (attention->mma_sync ? gpu->mma_sync : 1);
+    double speed = (attention->backward ? backward : forward).speed * attention->efficiency *
+                   (attention->mma_sync ? gpu->mma_sync : 1);
     double exponentials = (attention->backward ? backward : forward).exponentials * attention->scores;
     return hypot(arithmetic_time(gpu, attention->flops, attention->precision) / speed,
                  exponentials / (gpu->exp_rate > 0 ? gpu->exp_rate : gpu->peak[FP32] / 16));

@@ -105,9 +105,9 @@ struct result {
     GPtrArray *unpowered; /* names of the parts that those leave out, as they have no power figure */
     double interval[2];   /* holds the time with 90 % confidence; zeros on a platform that is exact */
     struct stated_doubt stated_doubt;
-    bool is_retimed; /* recorded kernels were timed for another GPU */
-    bool is_fitted;       /* as in struct workload */
-    bool models_kernels;  /* some kernel's time was worked out from the GPU's figures, and not stated */
+    bool is_retimed;     /* recorded kernels were timed for another GPU */
+    bool is_fitted;      /* as in struct workload */
+    bool models_kernels; /* some kernel's time was worked out from the GPU's figures, and not stated */
 
     /* Means over the ranks that count, which sum to `seconds`. A rank is waiting while it needs another that is not
      * ready, and from its own end to the run's. Overhead is the rest: launches, software and pauses. */

@@ -92,7 +92,8 @@ void channels_move(struct op *member, const struct forecast *forecast)
 {
     const struct collective *collective = &forecast->invocation.collective;
     const struct group *group = member->collective.instance->group;
-    double bytes = collective_memory_bytes(collective, group->size, group_rank(group, collective->root) == member->rank->id);
+    double bytes =
+        collective_memory_bytes(collective, group->size, group_rank(group, collective->root) == member->rank->id);
     if (member->collective.thread_blocks == 0 || forecast->most <= 0)
         return;
     member->collective.traffic = round(bytes / forecast->most);

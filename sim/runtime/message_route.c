@@ -296,16 +296,26 @@ static bool find_way(struct op *send, struct endpoint *to)
     return true;
 }
 
+/* Ranks that share a CPU each have connections of their own. */
+static int target_of(const struct op *send, struct endpoint to)
+{
+    const struct message *what = &send->message.what;
+    if (what->on_disk)
+        return -1 - (to.node * (MAX_DEVICES + 1) + to.device);
+    return 2 * (what->verb == VERB_GET ? send->rank->id : what->peer) +
+           endpoint_is_gpu(send->rank->runtime->cluster, to);
+}
+
 bool send_route(struct op *send)
 {
     const struct message *what = &send->message.what;
     struct endpoint to;
     if (!find_way(send, &to))
         return false;
-    send->message.connection = (struct connection){
-        what->verb == VERB_GET ? what->peer : send->rank->id, to.node * (MAX_DEVICES + 1) + to.device,
-        send->path.fabric ? send->path.source_port * MAX_FABRICS + send->path.fabric->index : -1,
-        .level = what->service_level};
+    send->message.connection =
+        (struct connection){what->verb == VERB_GET ? what->peer : send->rank->id, target_of(send, to),
+                            send->path.fabric ? send->path.source_port * MAX_FABRICS + send->path.fabric->index : -1,
+                            .level = what->service_level};
     return true;
 }
 

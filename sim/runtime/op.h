@@ -15,7 +15,7 @@ struct waiter {
     uint32_t wait_number, token;
 };
 
-/* The messages that go out in order: from one rank's memory to one device, by one NIC and cable. */
+/* The messages that go out in order: from one rank's memory to another's or to a disk, by one NIC and cable. */
 struct connection {
     int origin, target, port;
     unsigned char cable, level;

@@ -118,7 +118,8 @@ void open_device_calls(lua_State *state)
 {
     static const luaL_Reg queued[] = {{"kernel", kernel}, {"gemm", gemm}, {"copy", copy}, {0}};
     static const luaL_Reg on_host[] = {{"compute", compute}, {"allocate", allocate}, {"free", release}, {0}};
-    static const luaL_Reg estimates[] = {{"kernel_time", kernel_time}, {"gemm_time", gemm_time}, {"attention_time", attention_time}, {0}};
+    static const luaL_Reg estimates[] = {
+        {"kernel_time", kernel_time}, {"gemm_time", gemm_time}, {"attention_time", attention_time}, {0}};
     class_add(state, RANK, queued);
     class_add(state, STREAM, queued);
     class_add(state, RANK, on_host);

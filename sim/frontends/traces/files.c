@@ -66,7 +66,10 @@ static const char *only_prefix(const char *folder, const GPtrArray *prefixes, GE
     if (prefixes->len == 1)
         return prefixes->pdata[0];
     if (prefixes->len == 0)
-        bad_input(error, "%s holds no trace; PyTorch's are named NAME.json or NAME.json.gz, Chakra's PREFIX.RANK.et, and GOAL's NAME.goal", folder);
+        bad_input(error,
+                  "%s holds no trace; PyTorch's are named NAME.json or NAME.json.gz, OTF2's NAME.otf2, Chakra's "
+                  "PREFIX.RANK.et, and GOAL's NAME.goal",
+                  folder);
     else
         bad_input(error, "%s holds %u traces, such as '%s' and '%s'; add the name of one to the path", folder,
                   prefixes->len, (const char *)prefixes->pdata[0], (const char *)prefixes->pdata[1]);

@@ -26,7 +26,8 @@ bool check_not_foreign(const struct input *input, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_autoptr(GRegex) pattern = g_regex_new(kinds[i].pattern, G_REGEX_RAW, 0, NULL);
-        if (g_regex_match_full(pattern, (const char *)input->next, MIN(input->end - input->next, 4096), 0, 0, NULL, NULL))
+        if (g_regex_match_full(pattern, (const char *)input->next, MIN(input->end - input->next, 4096), 0, 0, NULL,
+                               NULL))
             return bad_input(error, "%s is %s; %s", input->path, kinds[i].what, kinds[i].advice);
     }
     return true;

@@ -51,7 +51,8 @@ bool input_take_bytes(struct input *input, size_t count, GByteArray *bytes);
 /* Whether it begins with no control character. */
 bool input_is_text(const struct input *input);
 
-/* A file that has been read enters by its length and CRC, since hashing gigabytes would take as long as reading them. */
+/* A file that has been read enters by its length and CRC, since hashing gigabytes would take as long as reading them.
+ */
 void input_add_to_checksum(const struct input *input, GChecksum *checksum);
 
 /* Ends a reading that went well or did not. A fault of the file itself replaces the error that it led to. */

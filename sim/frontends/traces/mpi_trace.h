@@ -10,6 +10,5 @@ bool mpi_trace_is_at(const char *path);
 /* The caller owns the result. */
 struct trace *mpi_trace_read(const struct replay_options *options, GError **error);
 
-/* For a trace that has been read: takes the parameters that are MPI's alone, refuses those of other formats, and
- * suggests the placement of the recorded run. */
-bool mpi_trace_declare(struct trace *trace, struct settings *settings, GError **error);
+/* Suggests the placement of the recorded run. */
+bool mpi_trace_declare(const struct trace *trace, struct settings *settings, GError **error);

@@ -1,6 +1,7 @@
 #include "sim/frontends/traces/open_collectives.h"
 
 #include "sim/frontends/traces/collective_order.h"
+#include "sim/frontends/traces/numbered_key.h"
 #include "sim/frontends/traces/rooted_sizes.h"
 
 enum { MOST_LINES = 6, MOST_RANKS_NAMED = 4 };
@@ -49,24 +50,6 @@ struct open_collectives {
     GQueue oldest_first;
 };
 
-/* The key of `groups` and of `open`. */
-struct key {
-    const void *pointer;
-    uint32_t number;
-};
-
-static guint hash_key(const void *data)
-{
-    const struct key *key = data;
-    return g_direct_hash(key->pointer) * 31 + key->number;
-}
-
-static gboolean same_key(const void *left, const void *right)
-{
-    const struct key *a = left, *b = right;
-    return a->pointer == b->pointer && a->number == b->number;
-}
-
 static void free_group(void *data)
 {
     struct traced_group *traced = data;
@@ -77,10 +60,8 @@ static void free_group(void *data)
 struct open_collectives *open_collectives_new(const struct job *job, struct actor *actors)
 {
     struct open_collectives *collectives = g_new(struct open_collectives, 1);
-    *collectives = (struct open_collectives){.job = job,
-                                             .actors = actors,
-                                             .groups = g_hash_table_new_full(hash_key, same_key, g_free, free_group),
-                                             .open = g_hash_table_new_full(hash_key, same_key, g_free, g_free)};
+    *collectives = (struct open_collectives){
+        .job = job, .actors = actors, .groups = numbered_table_new(free_group), .open = numbered_table_new(g_free)};
     return collectives;
 }
 
@@ -110,7 +91,7 @@ static struct traced_group *group_of(const struct actor *actor, const struct ste
     const struct job *job = actor->job;
     const struct members *members =
         process_groups_members(actor->trace->groups, step->group, rank_id(actor->task->rank) - job->first);
-    struct key key = {members, step->group};
+    struct numbered_key key = {members, step->group};
     struct open_collectives *collectives = actor->collectives;
     struct traced_group *traced = g_hash_table_lookup(collectives->groups, &key);
     if (traced || !members)
@@ -131,7 +112,7 @@ static struct traced_instance *instance_of(struct open_collectives *collectives,
                                            uint32_t turn, int position)
 {
     struct group *group = traced->group;
-    struct key key = {group, turn};
+    struct numbered_key key = {group, turn};
     struct traced_instance *instance = g_hash_table_lookup(collectives->open, &key);
     if (instance)
         return instance;
@@ -233,7 +214,7 @@ void start_collective(struct actor *actor, uint32_t step)
     for (int each = 0; !by_itself && each < group->size && !runtime_has_failed(group->runtime); each++)
         enter(actor->collectives, traced, instance, each);
     g_queue_unlink(&actor->collectives->oldest_first, &instance->link);
-    g_hash_table_remove(actor->collectives->open, &(struct key){group, what->turn});
+    g_hash_table_remove(actor->collectives->open, &(struct numbered_key){group, what->turn});
 }
 
 static void describe(const struct open_collectives *collectives, const struct traced_instance *instance, GString *text)

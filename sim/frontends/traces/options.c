@@ -1,6 +1,9 @@
 #include "sim/frontends/traces/options.h"
 
+#include <math.h>
+
 #include "models/collectives/methods.h"
+#include "sim/frontends/traces/mpi_trace.h"
 #include "sim/frontends/traces/pytorch/pytorch_trace.h"
 
 /* Past this, the recorded times of a trace could add up to infinity. */
@@ -11,6 +14,7 @@
 static const char *const compute_names[] = {"recorded", "roofline", NULL};
 static const char *const retiming_names[] = {"retimed", "recorded", NULL};
 static const char *const profiler_names[] = {"recording", "stopped", "absent", "auto", NULL};
+static const char *const collectives_names[] = {"fastest", "smpi", NULL};
 static const char *const communication_names[] = {"simulated", "recorded", NULL};
 static const char *const overlap_names[] = {"traced", "after_kernels", "none", NULL};
 
@@ -42,18 +46,27 @@ static int take_choice(struct taker *taker, const char *name, const char *const 
     return fallback;
 }
 
+/* NAN if it is not given and has no fallback. */
 static double take_quantity(struct taker *taker, const char *name, enum dimension dimension, const char *fallback,
                             const char *help)
 {
-    double value = 0;
+    double value = NAN;
     GError *error = NULL;
     const char *text = settings_take(taker->settings, SCOPE_SCENARIO, name, fallback, help);
-    if (quantity_parse(text, dimension, &value, &error) && value > LARGEST_FIGURE)
+    if (text && quantity_parse(text, dimension, &value, &error) && value > LARGEST_FIGURE)
         bad_input(&error, "%s is more than the limit of %g", text, LARGEST_FIGURE);
     keep(taker, name, error);
     return value;
 }
 
+static void take_gpu_options(struct taker *taker, struct replay_options *options)
+{
+    options->gpu_scale = take_quantity(taker, "gpu_scale", NUMBER, "1", "multiplies the recorded times of kernels");
+    options->communication = take_choice(taker, "communication", communication_names, SIMULATED,
+                                         "recorded: transfers take the time that they took");
+}
+
+/* And those of GOAL. */
 static void take_chakra_options(struct taker *taker, struct replay_options *options)
 {
     options->compute = take_choice(taker, "compute", compute_names, AS_RECORDED,
@@ -65,6 +78,7 @@ static void take_chakra_options(struct taker *taker, struct replay_options *opti
                                     "a JSON file that lists the ranks of each process group");
     const char *grid = settings_take(taker->settings, SCOPE_SCENARIO, "rank_grid", NULL,
                                      "the sides of the grid that involved_dim refers to, as in 8x4");
+    options->time_unit = take_quantity(taker, "time_unit", DURATION, "1ns", "of GOAL's calc");
     GError *error = NULL;
     if (grid && !shape_parse(grid, &options->rank_grid, &error))
         keep(taker, "rank_grid", error);
@@ -72,15 +86,15 @@ static void take_chakra_options(struct taker *taker, struct replay_options *opti
 
 static void take_message_options(struct taker *taker, struct replay_options *options)
 {
-    options->buffer = take_choice(taker, "buffer", memory_names, GPU_MEMORY, "where the data of transfers lies");
-    options->time_unit = take_quantity(taker, "time_unit", DURATION, "1ns", "of GOAL's calc");
-    options->eager_limit = take_quantity(taker, "eager_limit", BYTES, "65535",
-                                         "larger GOAL sends wait for their receive; LogGOPSim's -S");
+    options->buffer = take_choice(taker, "buffer", memory_names, options->format == MPI ? HOST_MEMORY : GPU_MEMORY,
+                                  "where the data of transfers lies");
+    options->eager_limit = take_quantity(taker, "eager_limit", BYTES, options->format == MPI ? NULL : "65535",
+                                         "larger sends wait for their receive; for MPI, the NIC's unless given");
 }
 
 static void take_pytorch_options(struct taker *taker, struct replay_options *options)
 {
-    if (options->is_of_pytorch)
+    if (options->format == PYTORCH)
         options->compute = take_choice(taker, "compute", retiming_names, 0, "recorded: kernels take as long on any GPU")
                                ? AS_RECORDED
                                : RETIMED;
@@ -94,8 +108,9 @@ static void take_pytorch_options(struct taker *taker, struct replay_options *opt
         bad_input(&error, "give a step's number, such as 3, and not '%.40s'", step);
     keep(taker, "step", error);
     options->step = step ? (int)number : -1;
-    options->data_parallel = settings_take(taker->settings, SCOPE_SCENARIO, "data_parallel", NULL,
-                                           "PyTorch's process group that grows with the job, or none; by default found");
+    options->data_parallel =
+        settings_take(taker->settings, SCOPE_SCENARIO, "data_parallel", NULL,
+                      "PyTorch's process group that grows with the job, or none; by default found");
     options->recorded_gpu = settings_take(taker->settings, SCOPE_SCENARIO, "recorded_gpu", NULL,
                                           "the GPU that PyTorch ran on, where the trace's name for it is not known");
     options->gpu_spread = take_quantity(taker, "gpu_spread", FRACTION, "0.02",
@@ -111,21 +126,26 @@ bool replay_options_take(struct settings *settings, struct replay_options *optio
     *options = (struct replay_options){
         settings_take(settings, SCOPE_SCENARIO, "trace", NULL,
                       "of PyTorch, MPI, Chakra or GOAL: one file, or the prefix or folder of each rank's")};
-    options->is_of_pytorch = pytorch_trace_is_at(options->path);
-    options->gpu_scale = take_quantity(&taker, "gpu_scale", NUMBER, "1", "multiplies the recorded times of kernels");
-    options->cpu_scale = take_quantity(&taker, "cpu_scale", NUMBER, "1", "multiplies those of the host's work");
-    options->communication = take_choice(&taker, "communication", communication_names, SIMULATED,
-                                         "recorded: transfers take the time that they took");
+    enum trace_format format = options->format = pytorch_trace_is_at(options->path) ? PYTORCH
+                                                 : mpi_trace_is_at(options->path)   ? MPI
+                                                                                    : CHAKRA;
+    options->cpu_scale =
+        take_quantity(&taker, "cpu_scale", NUMBER, "1", "multiplies the recorded times of the host's work");
     GError *unknown = NULL;
     algorithm_find(settings_take(settings, SCOPE_SCENARIO, "algorithm", "auto", "of each all-reduce"),
                    &options->algorithm, &unknown);
     keep(&taker, NULL, unknown);
-    if (!options->is_of_pytorch) {
-        take_chakra_options(&taker, options);
+    if (format != MPI)
+        take_gpu_options(&taker, options);
+    if (format != PYTORCH)
         take_message_options(&taker, options);
-    }
-    if (options->is_of_pytorch || !options->path)
+    if (format == CHAKRA)
+        take_chakra_options(&taker, options);
+    if (format == PYTORCH || !options->path)
         take_pytorch_options(&taker, options);
+    if (format == MPI || !options->path)
+        options->collectives_by_smpi = take_choice(&taker, "collectives", collectives_names, 0,
+                                                   "of an MPI program: the fastest algorithms, or smpirun's defaults");
     if (taker.error)
         g_propagate_error(error, taker.error);
     return !taker.error;

@@ -5,6 +5,7 @@
 #include "models/base/quantity.h"
 #include "models/base/settings.h"
 
+enum trace_format { CHAKRA, GOAL, PYTORCH, MPI };
 enum compute_source { AS_RECORDED, BY_ROOFLINE, RETIMED };
 enum profiler_state { PROFILER_RECORDING, PROFILER_STOPPED, PROFILER_ABSENT, PROFILER_AUTO };
 enum communication_source { SIMULATED, RECORDED };
@@ -12,7 +13,8 @@ enum overlap { AS_TRACED, AFTER_KERNELS, NO_OVERLAP };
 
 /* Strings are interned, and NULL where not given. */
 struct replay_options {
-    const char *path; /* a file, a folder of files for each rank, or the prefix of such files */
+    const char *path;         /* a file, a folder of files for each rank, or the prefix of such files */
+    enum trace_format format; /* CHAKRA also for a GOAL schedule, which only its reading tells apart */
     enum compute_source compute;
     enum precision precision;
     double gpu_scale, cpu_scale;
@@ -22,10 +24,12 @@ struct replay_options {
     enum memory buffer;
     const char *groups;
     struct shape rank_grid; /* of no sides if there is none */
-    double time_unit, eager_limit;
+    double time_unit;
+    double eager_limit; /* NAN for the NIC's */
+    bool collectives_by_smpi;
 
-    bool is_of_pytorch; /* the trace is the profiler's, which alone takes the rest */
-    int step;           /* or -1 to choose */
+    /* Of a PyTorch trace. */
+    int step; /* or -1 to choose */
     enum profiler_state profiler;
     const char *data_parallel, *recorded_gpu;
     double gpu_spread;

@@ -1,6 +1,7 @@
 #include "sim/frontends/traces/replay.h"
 
 #include "models/cluster/route_failure.h"
+#include "sim/frontends/traces/mpi_trace.h"
 #include "sim/frontends/traces/player.h"
 #include "sim/frontends/traces/pytorch/pytorch_trace.h"
 
@@ -20,7 +21,7 @@ static bool declare(struct workload *workload, struct settings *settings, GError
     if (!options.path)
         return true;
     const struct trace *trace = replay->trace = trace_read(&options, error);
-    if (!trace)
+    if (!trace || (trace->format == MPI && !mpi_trace_declare(trace, settings, error)))
         return false;
     workload->checksum = g_intern_string(g_checksum_get_string(trace->checksum));
     if (trace->format == PYTORCH)

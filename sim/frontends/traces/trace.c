@@ -5,6 +5,7 @@
 #include "sim/frontends/traces/files.h"
 #include "sim/frontends/traces/foreign.h"
 #include "sim/frontends/traces/goal.h"
+#include "sim/frontends/traces/mpi_trace.h"
 #include "sim/frontends/traces/pytorch/pytorch_trace.h"
 
 enum { MOST_GROUPS_BYTES = 64 << 20 };
@@ -23,7 +24,8 @@ static bool read_contents(struct input *input, struct trace *trace, int rank, st
 static bool read_file(struct trace *trace, const char *path, int rank, struct draft *draft, GError **error)
 {
     owned(input) input = input_open(path, error);
-    if (!input || !check_not_foreign(input, error) || !input_explain(input, read_contents(input, trace, rank, draft, error), error))
+    if (!input || !check_not_foreign(input, error) ||
+        !input_explain(input, read_contents(input, trace, rank, draft, error), error))
         return false;
     input_add_to_checksum(input, trace->checksum);
     return true;
@@ -46,21 +48,22 @@ static bool has_steps(const struct trace *trace)
     return false;
 }
 
-struct trace *trace_new(const struct replay_options *options, enum trace_format format)
+struct trace *trace_new(const struct replay_options *options)
 {
     struct trace *trace = g_new(struct trace, 1);
-    *trace = (struct trace){*options, format, .groups = process_groups_new(), .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    *trace = (struct trace){*options, options->format, .groups = process_groups_new(),
+                            .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
     return trace;
 }
 
 struct trace *trace_read(const struct replay_options *options, GError **error)
 {
-    if (options->is_of_pytorch)
-        return pytorch_trace_read(options, error);
+    if (options->format == PYTORCH || options->format == MPI)
+        return (options->format == MPI ? mpi_trace_read : pytorch_trace_read)(options, error);
     g_autoptr(GPtrArray) files = find_trace_files(options->path, error);
     if (!files)
         return NULL;
-    owned(trace) trace = trace_new(options, CHAKRA);
+    owned(trace) trace = trace_new(options);
     trace->count = (int)files->len;
     trace->programs = g_new0(struct program, files->len);
     trace->replicated = files->len == 1;

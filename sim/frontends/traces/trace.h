@@ -6,8 +6,6 @@
 #include "sim/frontends/traces/program.h"
 #include "sim/frontends/traces/recording.h"
 
-enum trace_format { CHAKRA, GOAL, PYTORCH, MPI };
-
 /* What the readers had to decide, over all files, for the report. */
 struct remarks {
     int peerless;     /* sends and receives that name no peer */
@@ -24,7 +22,7 @@ struct trace {
     struct program *programs;
     struct arena arena; /* of their arrays */
     bool replicated;    /* its one program stands for every rank */
-    int *sources; /* by rank of the job: the program that it plays; NULL unless a recording has cast them */
+    int *sources;       /* by rank of the job: the program that it plays; NULL unless a recording has cast them */
     struct process_groups *groups;
     struct remarks remarks;
     struct recording *recording; /* NULL for Chakra and GOAL */
@@ -32,7 +30,7 @@ struct trace {
 };
 
 /* One without programs, for a reader to fill. The caller owns the result of each. */
-struct trace *trace_new(const struct replay_options *options, enum trace_format format);
+struct trace *trace_new(const struct replay_options *options);
 struct trace *trace_read(const struct replay_options *options, GError **error);
 void trace_free(struct trace *trace);
 DEFINE_OWNED(trace, trace_free)
@@ -43,4 +41,7 @@ static inline const struct program *trace_program(const struct trace *trace, int
 }
 
 /* Whether a job must have just its ranks. */
-static inline bool trace_fixes_ranks(const struct trace *trace) { return !trace->replicated && trace->format != PYTORCH; }
+static inline bool trace_fixes_ranks(const struct trace *trace)
+{
+    return !trace->replicated && trace->format != PYTORCH;
+}

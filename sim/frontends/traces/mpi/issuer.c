@@ -61,7 +61,7 @@ static enum handshake handshake_of(const struct caller *caller, enum send_mode m
 {
     if (mode != SEND_STANDARD)
         return mode == SEND_SYNCHRONOUS ? RENDEZVOUS : EAGER;
-    if (!caller->recording->has_eager_limit)
+    if (isnan(caller->actor->trace->options.eager_limit))
         return BY_SIZE;
     return bytes <= caller->actor->trace->options.eager_limit ? EAGER : RENDEZVOUS;
 }
@@ -134,7 +134,8 @@ static void note_complete(struct watcher *watcher, uint32_t token)
 
 static request issue_rounds(struct caller *caller, struct task *task, const struct mpi_instance *instance, int position)
 {
-    caller->part = (struct member_part){caller->recording->log, instance, position, caller->recording->by_smpi};
+    caller->part = (struct member_part){caller->recording->log, instance, position,
+                                        caller->actor->trace->options.collectives_by_smpi};
     caller->next_round = 0;
     request first = issue_round(caller, task);
     if (part_rounds(&caller->part) == 1)
@@ -148,7 +149,7 @@ static request issue_mpi_collective(struct caller *caller, struct task *task, co
     const struct replay_options *options = &caller->actor->trace->options;
     struct group *group = group_of(caller, instance);
     int position = group_position(group, rank_id(task->rank));
-    if (caller->recording->by_smpi || instance->op == OP_GATHERV || instance->op == OP_SCATTERV)
+    if (caller->actor->trace->options.collectives_by_smpi || instance->op == OP_GATHERV || instance->op == OP_SCATTERV)
         return issue_rounds(caller, task, instance, position);
 
     g_autofree double *sizes = instance->op == OP_ALLTOALLV ? g_new(double, instance->size) : NULL;

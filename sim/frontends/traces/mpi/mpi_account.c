@@ -38,12 +38,6 @@ int most_on_a_host(const struct mpi_log *log)
     return most;
 }
 
-static void add_metric(struct result *result, const char *name, enum dimension dimension, double value)
-{
-    if (value > 0)
-        g_array_append_val(result->metrics, ((struct metric){g_intern_static_string(name), dimension, .value = value}));
-}
-
 static void note_recorded_times(const struct mpi_log *log, const struct totals *totals, double scale,
                                 struct result *result)
 {
@@ -106,7 +100,7 @@ static void note_inferences(const struct mpi_remarks *remarks, const struct tota
                     remarks->doubtful_sizes);
 }
 
-static void note_collectives(const struct mpi_recording *recording, struct result *result)
+static void note_collectives(const struct mpi_recording *recording, bool by_smpi, struct result *result)
 {
     enum tracer tracer = recording->log->remarks.tracer;
     int counts[MPI_OPS] = {0};
@@ -121,7 +115,7 @@ static void note_collectives(const struct mpi_recording *recording, struct resul
                     "OTF2 holds only the totals of MPI_Alltoallv (%d), so each rank's bytes go to all others, "
                     "in proportion to what those receive.",
                     counts[OP_ALLTOALLV]);
-    if (recording->by_smpi) {
+    if (by_smpi) {
         result_note(result, "Collectives follow SMPI's default algorithms, which are slower than a real library's.");
         return;
     }
@@ -141,13 +135,13 @@ void mpi_give_account(const struct recording *recording, const struct trace *tra
     const struct mpi_log *log = mpi->log;
     struct totals totals = add_up(log);
     int ranks = log->ranks.count;
-    add_metric(result, "recorded_time", DURATION, log->remarks.longest_span);
-    add_metric(result, "operations", COUNT,
-               totals.count[CALL_SEND] + totals.count[CALL_RECEIVE] + totals.count[CALL_COLLECTIVE]);
-    add_metric(result, "recorded_cpu", DURATION, totals.amount[CALL_COMPUTE] / ranks);
-    add_metric(result, log->remarks.tracer == SIMGRID ? "recorded_sleep" : "recorded_transfers", DURATION,
-               totals.amount[CALL_PAUSE] / ranks);
-    add_metric(result, "replaced_transfers", DURATION, log->remarks.replaced / ranks);
+    result_add_metric(result, "recorded_time", DURATION, log->remarks.longest_span);
+    result_add_metric(result, "operations", COUNT,
+                      totals.count[CALL_SEND] + totals.count[CALL_RECEIVE] + totals.count[CALL_COLLECTIVE]);
+    result_add_metric(result, "recorded_cpu", DURATION, totals.amount[CALL_COMPUTE] / ranks);
+    result_add_metric(result, log->remarks.tracer == SIMGRID ? "recorded_sleep" : "recorded_transfers", DURATION,
+                      totals.amount[CALL_PAUSE] / ranks);
+    result_add_metric(result, "replaced_transfers", DURATION, log->remarks.replaced / ranks);
     if (log->remarks.tracer != SIMGRID)
         note_recorded_times(log, &totals, trace->options.cpu_scale, result);
     else if (totals.count[CALL_FLOPS] > 0)
@@ -158,5 +152,5 @@ void mpi_give_account(const struct recording *recording, const struct trace *tra
                     "The trace has no computation; smpirun records it with --cfg=smpi/simulate-computation:yes.");
     note_inferences(&log->remarks, &totals, result);
     if (mpi->instances.count > 0)
-        note_collectives(mpi, result);
+        note_collectives(mpi, trace->options.collectives_by_smpi, result);
 }

@@ -12,8 +12,6 @@ struct mpi_recording {
     struct recording recording;
     struct mpi_log *log;
     struct mpi_instances instances;
-    bool by_smpi;          /* see rounds.h */
-    bool has_eager_limit;  /* in the options, in place of the NIC's */
     struct issuer *issuer; /* NULL until a call is made */
 };
 

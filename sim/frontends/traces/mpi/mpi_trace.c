@@ -80,12 +80,8 @@ struct trace *mpi_trace_read(const struct replay_options *options, GError **erro
 {
     struct mpi_recording *mpi = g_new(struct mpi_recording, 1);
     *mpi = (struct mpi_recording){{mpi_start_call, mpi_give_account, free_recording}, mpi_log_new()};
-    owned(trace) trace = g_new(struct trace, 1);
-    *trace = (struct trace){.options = *options,
-                            .format = MPI,
-                            .groups = process_groups_new(),
-                            .recording = &mpi->recording,
-                            .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    owned(trace) trace = trace_new(options);
+    trace->recording = &mpi->recording;
     struct mpi_log *log = mpi->log;
     if (!(archive_is_at(options->path) ? archive_read : ti_read)(options->path, log, error))
         return NULL;

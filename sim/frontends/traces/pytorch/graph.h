@@ -22,7 +22,7 @@ struct graph_node {
     double gap;     /* before an activity that was ready to start */
 
     struct overhead overhead; /* among the host's seconds, or in the gap */
-    bool blocks;     /* the host waits for the GPU before this */
+    bool blocks;              /* the host waits for the GPU before this */
 
     const struct kernel_kind *kernel;
     const struct operator_shape *shape; /* of the operator that launched it, or NULL */
@@ -71,7 +71,7 @@ static inline const struct recorded_transfer *node_transfer(const struct step_gr
     return &graph->kept->transfers.at[node->first_transfer + index];
 }
 
-#define HOW_TO_RECORD_TRANSFERS \
+#define HOW_TO_RECORD_TRANSFERS                                                                                 \
     "record it under a current PyTorch with ProfilerActivity.CPU and record_shapes=True, with the collectives " \
     "outside any CUDA graph"
 

@@ -29,8 +29,8 @@ struct builder {
 
     int host;                /* its last node */
     double cursor;           /* up to which its time has been read */
-    double work;   /* that it has done since that node */
-    struct overhead owed; /* that is still to be taken out of its work */
+    double work;             /* that it has done since that node */
+    struct overhead owed;    /* that is still to be taken out of its work */
     GArray *awaited;         /* activities that it has waited for since */
     bool has_blocked;        /* if only for the step before */
     int gradients;           /* the last bucket's node, until something waits for it */
@@ -61,8 +61,8 @@ static void end_host_work(struct builder *builder)
     double owed = builder->owed.recording + builder->owed.attached;
     double share = owed > 0 ? fmin(1, MOST_OVERHEAD * builder->work / owed) : 0;
     struct overhead overhead = {share * builder->owed.recording, share * builder->owed.attached};
-    int node = add_node(builder, (struct graph_node){NODE_HOST, builder->work, .overhead = overhead,
-                                                     .blocks = builder->has_blocked});
+    int node = add_node(
+        builder, (struct graph_node){NODE_HOST, builder->work, .overhead = overhead, .blocks = builder->has_blocked});
     need_node(builder, builder->host);
     for (guint i = 0; i < builder->awaited->len; i++)
         need_activity(builder, g_array_index(builder->awaited, int, i));

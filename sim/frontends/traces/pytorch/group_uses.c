@@ -56,7 +56,8 @@ GArray *group_uses_find(const GPtrArray *graphs)
             for (int i = 0; i < graph->nodes.at[n].transfer_count; i++) {
                 const struct recorded_transfer *transfer = node_transfer(graph, &graph->nodes.at[n], i);
                 if (transfer->kind == TRANSFER_COLLECTIVE && transfer->group->size > 1)
-                    count(use_of(uses, numbers, transfer->group), transfer, graph->has_backward && n > graph->backward_end);
+                    count(use_of(uses, numbers, transfer->group), transfer,
+                          graph->has_backward && n > graph->backward_end);
             }
     }
     for (guint i = 0; i < uses->len; i++)

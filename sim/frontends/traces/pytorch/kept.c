@@ -166,7 +166,8 @@ static void take_size(struct recorded_transfer *transfer, const struct record *r
         transfer->bytes = transfer->op == BARRIER ? 0 : in;
     if (element == 0 || size == 0 || transfer->bytes < 0 || transfer->bytes > MOST_BYTES)
         transfer->kind = TRANSFER_UNKNOWN;
-    if (transfer->op != ALL_TO_ALL || !(transfer->splits = numbers_of(record_text(record, KEY_SPLITS), size, MOST_BYTES)))
+    if (transfer->op != ALL_TO_ALL ||
+        !(transfer->splits = numbers_of(record_text(record, KEY_SPLITS), size, MOST_BYTES)))
         return;
     /* They count rows, and not elements. */
     double rows = 0;

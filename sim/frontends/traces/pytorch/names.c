@@ -116,9 +116,10 @@ struct kernel_kind kernel_kind_of(const char *name)
     } else if (kind.class == KERNEL_PRODUCT || kind.class == KERNEL_ATTENTION) {
         kind.precision = precision_of(name);
         /* A tile with a side of at most 64 reuses each operand less often than any roofline's ridge asks. */
-        kind.is_narrow = matches("gemv|splitkv|paged_|decode|(nvjet_[a-z0-9_]*?_|_MT)(\\d+x(8|16|24|32|40|48|56|64)|(16|32)x\\d+)[_x]|"
-                                 "gemm[a-z0-9_]*?_(\\d+x(16|32)|(16|32)x\\d+)_",
-                                 name);
+        kind.is_narrow = matches(
+            "gemv|splitkv|paged_|decode|(nvjet_[a-z0-9_]*?_|_MT)(\\d+x(8|16|24|32|40|48|56|64)|(16|32)x\\d+)[_x]|"
+            "gemm[a-z0-9_]*?_(\\d+x(16|32)|(16|32)x\\d+)_",
+            name);
         kind.uses_mma_sync = kind.class == KERNEL_ATTENTION && matches("flash_(fwd|bwd)_\\w*kernel|fmha_cutlass", name);
     }
     return kind;

@@ -4,8 +4,8 @@
 
 #include "sim/frontends/traces/pytorch/order.h"
 
-/* The profiler's costs follow the host's speed and what is recorded, and so are multiples of times that the trace shows.
- * They exceed what lies between the recorded spans, since recording also evicts the program from the caches. */
+/* The profiler's costs follow the host's speed and what is recorded, and so are multiples of times that the trace
+ * shows. They exceed what lies between the recorded spans, since recording also evicts the program from the caches. */
 #define SPANS_AN_OPERATOR 2.05 /* of operator_entry and operator_exit together */
 #define EXITS_A_FUNCTION 2.3
 

@@ -138,7 +138,8 @@ int parallelism_index(const struct parallelism *parallelism, int rank)
 int parallelism_source(const struct parallelism *parallelism, int rank)
 {
     int stride = parallelism->stride, high = rank / stride / parallelism->new_size;
-    return rank % stride + stride * (parallelism_index(parallelism, rank) % parallelism->size + parallelism->size * high);
+    return rank % stride +
+           stride * (parallelism_index(parallelism, rank) % parallelism->size + parallelism->size * high);
 }
 
 /* The rank of the job that has a recorded rank's low and high, at a place along the new axis. */
@@ -163,12 +164,14 @@ static struct recorded_group group_round(const struct parallelism *parallelism, 
 {
     if (group->size == parallelism->world_size)
         return (struct recorded_group){.size = group->size, .stride = 1};
-    bool is_member = group->stride == 0 || (recorded >= group->first && (recorded - group->first) % group->stride == 0 &&
-                                            (recorded - group->first) / group->stride < group->size);
-    return is_member ? *group
-                     : (struct recorded_group){.size = group->size,
-                                               .first = recorded - recorded / group->stride % group->size * group->stride,
-                                               .stride = group->stride};
+    bool is_member =
+        group->stride == 0 || (recorded >= group->first && (recorded - group->first) % group->stride == 0 &&
+                               (recorded - group->first) / group->stride < group->size);
+    return is_member
+               ? *group
+               : (struct recorded_group){.size = group->size,
+                                         .first = recorded - recorded / group->stride % group->size * group->stride,
+                                         .stride = group->stride};
 }
 
 GArray *parallelism_members(const struct parallelism *parallelism, const struct recorded_group *group, int rank)
@@ -182,8 +185,8 @@ GArray *parallelism_members(const struct parallelism *parallelism, const struct 
         int recorded = group_member(&own, position);
         if (!is_growing)
             g_array_append_val(members, (int){parallelism_peer(parallelism, rank, recorded)});
-        for (int index = recorded / parallelism->stride % parallelism->size; is_growing && index < parallelism->new_size;
-             index += parallelism->size)
+        for (int index = recorded / parallelism->stride % parallelism->size;
+             is_growing && index < parallelism->new_size; index += parallelism->size)
             g_array_append_val(members, (int){placed_at(parallelism, recorded, index)});
     }
     if (is_growing)
@@ -196,7 +199,7 @@ GArray *parallelism_members(const struct parallelism *parallelism, const struct 
 double parallelism_bytes(const struct parallelism *parallelism, const struct recorded_transfer *transfer, int members)
 {
     bool is_whole = !op_has_blocks(transfer->op) || transfer->op == ALL_TO_ALL ||
-                    (g_hash_table_contains(parallelism->sharding, transfer->group->name) && !op_has_root(transfer->op) &&
-                     transfer->bytes / transfer->group->size >= SMALLEST_SHARD);
+                    (g_hash_table_contains(parallelism->sharding, transfer->group->name) &&
+                     !op_has_root(transfer->op) && transfer->bytes / transfer->group->size >= SMALLEST_SHARD);
     return is_whole ? transfer->bytes : transfer->bytes / transfer->group->size * members;
 }

@@ -15,7 +15,7 @@ struct parallelism {
     GHashTable *growing;                /* the names of the groups that lengthen with the axis */
     GHashTable *sharding;               /* and of those whose all-gathers are of parameters */
     bool repeats_whole; /* some ranks along the axis exchange among themselves, so that it grows by whole copies */
-    int new_size;                       /* of the axis in the job that is replayed */
+    int new_size;       /* of the axis in the job that is replayed */
 };
 
 /* `named` is the user's word for the data-parallel group: its name or description, "none", or NULL to find it. The

@@ -16,7 +16,9 @@ enum profiler_state job_profiler(const struct profiled_job *job)
     const struct step_graph *graph = job_graph(job, 0);
     if (job->options->profiler != PROFILER_AUTO)
         return job->options->profiler;
-    return graph->has_other_observer ? PROFILER_RECORDING : graph->was_profiled_before ? PROFILER_STOPPED : PROFILER_ABSENT;
+    return graph->has_other_observer    ? PROFILER_RECORDING
+           : graph->was_profiled_before ? PROFILER_STOPPED
+                                        : PROFILER_ABSENT;
 }
 
 double recorded_seconds(const struct graph_node *node, enum profiler_state profiler)
@@ -42,15 +44,17 @@ static double gap_of(const struct profiled_job *profiled, const struct graph_nod
     return fmax(0, recorded_seconds(node, job_profiler(profiled)) - node->seconds);
 }
 
-static struct launch launch_of(const struct profiled_job *profiled, const struct graph_node *node, const struct gpu *gpu)
+static struct launch launch_of(const struct profiled_job *profiled, const struct graph_node *node,
+                               const struct gpu *gpu)
 {
     const struct parallelism *parallelism = profiled->parallelism;
     struct timed_kernel timed = retime_kernel(node, profiled->from, gpu);
     double fixed = fmin(timed.seconds, gpu->kernel_gap);
     if (node->is_of_shard && parallelism->is_sharded)
         timed.seconds = fixed + (timed.seconds - fixed) * parallelism->size / parallelism->new_size;
-    double work = timed.seconds * profiled->pace * profiled->options->gpu_scale, seconds = gap_of(profiled, node) + work;
-    return (struct launch){seconds,      .host_extra = -gpu->launch,    .power = 1,
+    double work = timed.seconds * profiled->pace * profiled->options->gpu_scale,
+           seconds = gap_of(profiled, node) + work;
+    return (struct launch){seconds,      .host_extra = -gpu->launch,       .power = 1,
                            CAUSE_KERNEL, seconds > 0 ? work / seconds : 0, timed.profile};
 }
 
@@ -61,7 +65,8 @@ static double seconds_of(const struct profiled_job *profiled, const struct graph
         return launch_of(profiled, node, gpu).seconds;
     if (node->kind == NODE_HOST_COPY)
         return gap_of(profiled, node) + retime_copy(node, profiled->from, gpu);
-    return recorded_seconds(node, job_profiler(profiled)) * (node->kind == NODE_HOST ? profiled->options->cpu_scale : 1);
+    return recorded_seconds(node, job_profiler(profiled)) *
+           (node->kind == NODE_HOST ? profiled->options->cpu_scale : 1);
 }
 
 request profiled_start_call(struct recording *recording, struct actor *actor, uint32_t step)
@@ -79,7 +84,8 @@ request profiled_start_call(struct recording *recording, struct actor *actor, ui
         return issue_kernel(task, NULL, &launch);
     }
     double seconds = node->kind == NODE_HOST ? profiled->seconds[source][step] : seconds_of(profiled, node, gpu);
-    return seconds > 0 ? issue_cpu_work(task, seconds, 0, node->kind == NODE_HOST ? CAUSE_CPU : CAUSE_SCRIPTED) : NO_REQUEST;
+    return seconds > 0 ? issue_cpu_work(task, seconds, 0, node->kind == NODE_HOST ? CAUSE_CPU : CAUSE_SCRIPTED)
+                       : NO_REQUEST;
 }
 
 static const struct part *gpu_part_of(const struct job *job, int rank)
@@ -101,9 +107,11 @@ static void choose_recorded_gpu(struct profiled_job *profiled, const struct clus
     profiled->from = &profiled->recorded_gpu.gpu;
     for (guint i = 0; i < cluster->parts->len; i++) {
         const struct part *part = cluster->parts->pdata[i];
-        for (const struct field *field = gpu_fields; part->kind == PART_GPU && part->name == stock->name && field->name; field++)
+        for (const struct field *field = gpu_fields; part->kind == PART_GPU && part->name == stock->name && field->name;
+             field++)
             if (field->type == FIELD_QUANTITY && part_provenance(part, field)->origin != ORIGIN_GIVEN)
-                adjustment_apply(&(struct adjustment){part->name, field, part_value(part, field)}, &profiled->recorded_gpu);
+                adjustment_apply(&(struct adjustment){part->name, field, part_value(part, field)},
+                                 &profiled->recorded_gpu);
     }
 }
 
@@ -113,7 +121,8 @@ static double slowest_of(int count, double spread)
     return 1 + spread * gsl_cdf_ugaussian_Qinv(0.625 / (count + 0.25));
 }
 
-static bool choose_sources(const struct profiled_job *profiled, struct trace *trace, const struct job *job, GError **error)
+static bool choose_sources(const struct profiled_job *profiled, struct trace *trace, const struct job *job,
+                           GError **error)
 {
     g_autofree int *files = g_new0(int, profiled->parallelism->world_size);
     for (guint i = 0; i < profiled->graphs->len; i++)
@@ -157,8 +166,8 @@ bool profiled_cast(struct recording *recording, struct trace *trace, const struc
     if (profiled->options->communication == RECORDED && job->count != parallelism->world_size)
         return bad_input(error, "communication=recorded holds only on the recorded %d GPUs; leave it out to have %d",
                          parallelism->world_size, job->count);
-    if (!parallelism_resize(parallelism, profiled->graphs, job->count, error) || !choose_sources(profiled, trace, job, error) ||
-        !fold(profiled, job, error))
+    if (!parallelism_resize(parallelism, profiled->graphs, job->count, error) ||
+        !choose_sources(profiled, trace, job, error) || !fold(profiled, job, error))
         return false;
     profiled->first_gpu = gpu_part_of(job, 0);
     choose_recorded_gpu(profiled, runtime_cluster(job->runtime));

@@ -9,7 +9,8 @@
 /* Of a step's time: less is not worth a sentence. */
 #define NOTABLE 0.01
 
-/* Widths as in doubts.h, for each share of the critical path. They hold nine in ten of the errors in docs/pytorch.md. */
+/* Widths as in doubts.h, for each share of the critical path. They hold nine in ten of the errors in docs/pytorch.md.
+ */
 static const struct stated_doubt of_host = {0.15, 0.12}, of_kernels = {0.02, 0.035};
 
 /* Assumed: only two GPUs of one family have been compared. It counts in proportion to how much re-timing changed. */
@@ -27,7 +28,8 @@ struct tally {
 static double replay_as_recorded(const struct step_graph *graph, double *seconds)
 {
     for (int i = 0; i < graph->nodes.count; i++)
-        seconds[i] = graph->nodes.at[i].kind == NODE_IDLE ? 0 : recorded_seconds(&graph->nodes.at[i], PROFILER_RECORDING);
+        seconds[i] =
+            graph->nodes.at[i].kind == NODE_IDLE ? 0 : recorded_seconds(&graph->nodes.at[i], PROFILER_RECORDING);
     step_graph_give_head_start(graph, seconds, graph->step.start - graph->step.host_start);
     return step_graph_ends(graph, seconds).all;
 }
@@ -98,20 +100,22 @@ static void describe_profiler(const struct profiled_job *job, const struct tally
     const double *steady = tally->steady;
     bool is_chosen = job->options->profiler == PROFILER_AUTO;
     if (state == PROFILER_RECORDING && is_chosen)
-        g_string_append_printf(text,
-                               " Something beside the profiler, such as an ExecutionTraceObserver, slowed every operator. "
-                               "Its cost is too large to take out reliably, so the host's times stay as recorded. "
-                               "Without both, the step might take as little as %s (profiler=absent); record it "
-                               "with the profiler alone.",
-                               TIME(steady[PROFILER_ABSENT]));
+        g_string_append_printf(
+            text,
+            " Something beside the profiler, such as an ExecutionTraceObserver, slowed every operator. "
+            "Its cost is too large to take out reliably, so the host's times stay as recorded. "
+            "Without both, the step might take as little as %s (profiler=absent); record it "
+            "with the profiler alone.",
+            TIME(steady[PROFILER_ABSENT]));
     else if (state == PROFILER_RECORDING)
         g_string_append(text, " The profiler's cost is left in.");
     else
         g_string_append_printf(text, " Without the profiler's cost it takes %s.", TIME(steady[state]));
     if (state == PROFILER_STOPPED && steady[PROFILER_ABSENT] < (1 - NOTABLE) * steady[state])
-        g_string_append_printf(text, " %s, which slows its host for good; one that never was would take %s (profiler=absent).",
-                               is_chosen ? "The process had been profiled before" : "That is in a process that has been profiled",
-                               TIME(steady[PROFILER_ABSENT]));
+        g_string_append_printf(
+            text, " %s, which slows its host for good; one that never was would take %s (profiler=absent).",
+            is_chosen ? "The process had been profiled before" : "That is in a process that has been profiled",
+            TIME(steady[PROFILER_ABSENT]));
 }
 
 static bool is_retimed(const struct profiled_job *job, const struct tally *tally)
@@ -123,12 +127,13 @@ static void describe_kernels(const struct profiled_job *job, const struct tally 
 {
     const char *gpu_name = job_graph(job, 0)->gpu_name;
     if (is_retimed(job, tally) && tally->kernels > 0)
-        g_string_append_printf(text,
-                               "\nKernels that took %s on %s take %s on this %s. Of their time, %.0f %% was re-timed from "
-                               "their shapes and %.0f %% from their class alone. The host is taken to be as fast as the "
-                               "recorded one.",
-                               TIME(tally->kernels), job->stock_gpu->name, TIME(tally->retimed), job->first_gpu->name,
-                               100 * tally->by_shape / tally->kernels, 100 - 100 * tally->by_shape / tally->kernels);
+        g_string_append_printf(
+            text,
+            "\nKernels that took %s on %s take %s on this %s. Of their time, %.0f %% was re-timed from "
+            "their shapes and %.0f %% from their class alone. The host is taken to be as fast as the "
+            "recorded one.",
+            TIME(tally->kernels), job->stock_gpu->name, TIME(tally->retimed), job->first_gpu->name,
+            100 * tally->by_shape / tally->kernels, 100 - 100 * tally->by_shape / tally->kernels);
     else if (!job->stock_gpu && job->options->compute != AS_RECORDED)
         g_string_append_printf(text,
                                "\nKernels keep their recorded times on any platform, as %s%s%s; recorded_gpu= can name "
@@ -144,9 +149,10 @@ static void describe_size(const struct profiled_job *job, const struct tally *ta
     const struct parallelism *parallelism = job->parallelism;
     const struct recorded_group *group = parallelism->group;
     if (group)
-        g_string_append_printf(text, "\nThe data-parallel group '%s' goes from %d ranks to %d, each with the recorded batch%s.",
-                               *group->purpose ? group->purpose : group->name, parallelism->size, parallelism->new_size,
-                               parallelism->is_sharded ? "; the shards and the work on them change in proportion" : "");
+        g_string_append_printf(
+            text, "\nThe data-parallel group '%s' goes from %d ranks to %d, each with the recorded batch%s.",
+            *group->purpose ? group->purpose : group->name, parallelism->size, parallelism->new_size,
+            parallelism->is_sharded ? "; the shards and the work on them change in proportion" : "");
     else if (tally->gradients > 0)
         g_string_append_printf(text,
                                "\nThe recorded job had no data parallelism. Here %d copies of it all-reduce its %s of "
@@ -156,8 +162,9 @@ static void describe_size(const struct profiled_job *job, const struct tally *ta
         g_string_append_printf(text, "\nThe recorded job has no backward pass, so its %d copies do not communicate.",
                                parallelism->new_size);
     if (job->pace > 1)
-        g_string_append_printf(text, " The slowest of so many GPUs sets the pace, which makes kernels %.1f %% longer (gpu_spread).",
-                               100 * (job->pace - 1));
+        g_string_append_printf(
+            text, " The slowest of so many GPUs sets the pace, which makes kernels %.1f %% longer (gpu_spread).",
+            100 * (job->pace - 1));
 }
 
 static void add_notes(const struct profiled_job *job, const struct tally *tally, struct result *result)
@@ -198,7 +205,8 @@ void give_preface(const struct recording *recording, const struct trace *trace G
     result_add_metric(result, job->from ? "kernels_alone" : "recorded_kernels", DURATION, tally.retimed);
     result_add_metric(result, "recorded_transfers", DURATION, tally.unstated);
     result_add_metric(result, "replaced_transfers", DURATION, tally.simulated);
-    struct metric work = {g_intern_static_string("work"), NUMBER, g_intern_static_string("batches"), .value = job->parallelism->new_size};
+    struct metric work = {g_intern_static_string("work"), NUMBER, g_intern_static_string("batches"),
+                          .value = job->parallelism->new_size};
     g_array_append_val(result->metrics, work);
 }
 
@@ -208,10 +216,12 @@ void state_doubt(const struct recording *recording, struct result *result)
     struct tally tally = tally_of(job);
     double seconds = fmax(result->seconds, G_MINDOUBLE);
     double host = result->critical_path[CAUSE_CPU] / seconds, kernels = result->critical_path[CAUSE_KERNEL] / seconds;
-    double retimed = tally.kernels > 0 && tally.retimed > 0 ? kernels * fmin(1, fabs(log2(tally.retimed / tally.kernels))) : 0;
+    double retimed =
+        tally.kernels > 0 && tally.retimed > 0 ? kernels * fmin(1, fabs(log2(tally.retimed / tally.kernels))) : 0;
     struct stated_doubt *doubt = &result->stated_doubt;
     doubt->faster = host * of_host.faster + hypot(kernels * of_kernels.faster, retimed * of_retiming.faster);
     doubt->slower = host * of_host.slower + hypot(kernels * of_kernels.slower, retimed * of_retiming.slower);
     if (job->options->profiler == PROFILER_AUTO && tally.steady[PROFILER_ABSENT] > 0)
-        doubt->faster = fmax(doubt->faster, host * log(tally.steady[job_profiler(job)] / tally.steady[PROFILER_ABSENT]));
+        doubt->faster =
+            fmax(doubt->faster, host * log(tally.steady[job_profiler(job)] / tally.steady[PROFILER_ABSENT]));
 }

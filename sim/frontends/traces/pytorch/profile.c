@@ -22,7 +22,7 @@ struct reading {
     struct profile *profile;
     double origin; /* in microseconds, as time stamps are */
     int events;
-    int first_operator; /* the lowest number that the profiler gave one */
+    int first_operator;            /* the lowest number that the profiler gave one */
     GHashTable *threads, *streams; /* their numbers from 0, by the profiler's names for them */
     GHashTable *syncs;             /* struct sync_event, by correlation */
     GHashTable *devices;           /* their names, by number */
@@ -143,7 +143,8 @@ static bool take_event(struct reading *reading, const struct record *record, GEr
         return true;
     double stamp = record_number(record, KEY_START, NAN), duration = record_number(record, KEY_DURATION, NAN);
     if (isnan(stamp) || isnan(duration))
-        return bad_input(error, "its event '%.60s' has no number for 'ts' or 'dur'; give the file as the profiler wrote it",
+        return bad_input(error,
+                         "its event '%.60s' has no number for 'ts' or 'dur'; give the file as the profiler wrote it",
                          record_text(record, KEY_NAME));
     if (category == ACTIVITY && stamp == 0)
         return true;
@@ -175,7 +176,9 @@ static const char *product_of(const struct record *record, double gibibytes)
     int minor = record_index(record, KEY_MINOR);
     if (!g_str_equal(name, "AMD Radeon Graphics") || record_index(record, KEY_MAJOR) != 9)
         return name;
-    return minor == 0 && gibibytes > 32 ? "AMD Instinct MI250X" : minor == 4 ? gibibytes > 192 ? "AMD Instinct MI325X" : "AMD Instinct MI300X" : name;
+    return minor == 0 && gibibytes > 32 ? "AMD Instinct MI250X"
+           : minor == 4                 ? gibibytes > 192 ? "AMD Instinct MI325X" : "AMD Instinct MI300X"
+                                        : name;
 }
 
 /* Some names leave out the size of the memory, which is what tells two A100s apart. */
@@ -231,10 +234,11 @@ static bool finish(const struct reading *reading, GError **error)
 {
     struct profile *profile = reading->profile;
     if (reading->events == 0)
-        return bad_input(error,
-                         "%s has none of PyTorch's events, so it is the timeline of another tool, or the schedule never "
-                         "came to an active step; record the step with torch.profiler",
-                         profile->path);
+        return bad_input(
+            error,
+            "%s has none of PyTorch's events, so it is the timeline of another tool, or the schedule never "
+            "came to an active step; record the step with torch.profiler",
+            profile->path);
     if (profile->activities.count == 0)
         return bad_input(error,
                          "%s holds no work on a GPU, so it is of a job on CPUs, or the profiler saw only the CPU; "
@@ -261,7 +265,8 @@ struct profile *profile_read(struct input *input, struct kept *kept, GError **er
     g_autoptr(GHashTable) streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) syncs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) devices = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct reading reading = {profile, .first_operator = G_MAXINT, .threads = threads, .streams = streams, .syncs = syncs, .devices = devices};
+    struct reading reading = {profile,        .first_operator = G_MAXINT, .threads = threads, .streams = streams,
+                              .syncs = syncs, .devices = devices};
     return records_read(input, take_record, &reading, error) && finish(&reading, error) ? g_steal_pointer(&profile)
                                                                                         : NULL;
 }

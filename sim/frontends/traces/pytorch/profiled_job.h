@@ -15,12 +15,12 @@ struct profiled_job {
     const struct part *stock_gpu; /* that it was recorded on; NULL if that is not known */
 
     /* Set when the ranks are cast. */
-    struct part recorded_gpu; /* with the figures that the cluster has for it, but for those that the user gave */
-    const struct gpu *from;   /* that, or NULL if kernels keep their recorded times */
+    struct part recorded_gpu;     /* with the figures that the cluster has for it, but for those that the user gave */
+    const struct gpu *from;       /* that, or NULL if kernels keep their recorded times */
     const struct part *first_gpu; /* of the job's first rank */
-    double pace;              /* the factor on kernels' times, for the slowest GPU */
-    double **seconds;         /* by graph and node, on that GPU and with nothing contending */
-    GHashTable *groups;       /* struct group, by rank and recorded group */
+    double pace;                  /* the factor on kernels' times, for the slowest GPU */
+    double **seconds;             /* by graph and node, on that GPU and with nothing contending */
+    GHashTable *groups;           /* struct group, by rank and recorded group */
 };
 
 static inline const struct step_graph *job_graph(const struct profiled_job *job, int index)

@@ -65,7 +65,7 @@ static bool make_program(const struct step_graph *graph, struct draft *draft, st
 
 struct trace *pytorch_trace_read(const struct replay_options *options, GError **error)
 {
-    owned(trace) trace = trace_new(options, PYTORCH);
+    owned(trace) trace = trace_new(options);
     GPtrArray *graphs = read_rank_files(options->path, options->step, trace->checksum, error);
     if (!graphs)
         return NULL;

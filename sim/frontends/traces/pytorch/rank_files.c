@@ -39,7 +39,8 @@ GPtrArray *find_rank_files(const char *path)
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *file = g_build_filename(folder, name, NULL);
         if (g_str_has_prefix(name, prefix) &&
-            g_regex_match_simple("^[^.].*\\.json(\\.gz)?$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0) && is_wanted(file, true))
+            g_regex_match_simple("^[^.].*\\.json(\\.gz)?$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+            is_wanted(file, true))
             g_ptr_array_add(files, g_steal_pointer(&file));
     }
     g_ptr_array_sort(files, by_text);
@@ -70,8 +71,8 @@ static bool check_group(const struct step_graph *graph, const struct recorded_gr
             return bad_input(error, "%s: group '%s' lists rank %d twice, or beyond the job's %d; record it again",
                              graph->path, group->name, member, graph->world_size);
     }
-    return has_own || bad_input(error, "%s: rank %d uses group '%s', which does not list it; record it again", graph->path,
-                                graph->rank, group->name);
+    return has_own || bad_input(error, "%s: rank %d uses group '%s', which does not list it; record it again",
+                                graph->path, graph->rank, group->name);
 }
 
 /* A rank without a file plays the first, which is right only where all ranks do alike. */
@@ -87,11 +88,13 @@ static bool check_transfer(const struct step_graph *graph, const struct recorded
         return bad_input(error,
                          "%s %s, so it cannot stand for other ranks; give a folder with the trace of each of the %d, "
                          "or communication=recorded",
-                         graph->path, is_to_peer ? "sends or receives, as a pipeline's stage does" : "has a group that other ranks lack",
+                         graph->path,
+                         is_to_peer ? "sends or receives, as a pipeline's stage does"
+                                    : "has a group that other ranks lack",
                          graph->world_size);
     return !is_to_peer || (transfer->peer < graph->world_size && transfer->peer != graph->rank) ||
-           bad_input(error, "%s: rank %d of %d cannot have rank %d as its peer; record it again", graph->path, graph->rank,
-                     graph->world_size, transfer->peer);
+           bad_input(error, "%s: rank %d of %d cannot have rank %d as its peer; record it again", graph->path,
+                     graph->rank, graph->world_size, transfer->peer);
 }
 
 bool check_transfers(const GPtrArray *graphs, GError **error)

@@ -9,7 +9,10 @@ enum { MOST_DEPTH = 64, OTHER_KEY = -1 };
 /* The file's own keys, and the one that holds the process groups. */
 enum { KEY_EVENTS = KEY_COUNT, KEY_DEVICES, KEY_JOB, KEY_GROUPS };
 
-#define KEY(text, key) {text, sizeof(text) - 1, key}
+#define KEY(text, key)              \
+    {                               \
+        text, sizeof(text) - 1, key \
+    }
 static const struct {
     const char *text;
     size_t length;

@@ -46,11 +46,15 @@ static struct modelled on_roofline(const struct gpu *gpu, struct kernel kernel)
 static struct modelled model_attention(const struct graph_node *node, const struct operator_shape *shape,
                                        const struct gpu *gpu)
 {
-    struct attention attention = {shape ? shape->flops : 4 * USUAL_HEAD_SIZE, shape ? shape->scores : 1,
-                                  precision_of(node, shape), 1, shape && shape->is_backward,
+    struct attention attention = {shape ? shape->flops : 4 * USUAL_HEAD_SIZE,
+                                  shape ? shape->scores : 1,
+                                  precision_of(node, shape),
+                                  1,
+                                  shape && shape->is_backward,
                                   node->kernel->uses_mma_sync};
     struct kernel kernel = {attention.flops, shape ? shape->bytes : 0, attention.precision, 1};
-    kernel.flops *= gpu_attention_time(gpu, &attention) / gpu_kernel_time(gpu, &(struct kernel){kernel.flops, 0, kernel.precision, 1});
+    kernel.flops *= gpu_attention_time(gpu, &attention) /
+                    gpu_kernel_time(gpu, &(struct kernel){kernel.flops, 0, kernel.precision, 1});
     return on_roofline(gpu, kernel);
 }
 
@@ -104,7 +108,8 @@ static double time_alone(const struct graph_node *node, const struct gpu *gpu)
     if (overlap->beside <= 0)
         return overlap->own;
     struct kernel_profile profile = profile_on(node, gpu);
-    return overlap->own * (1 - overlap->beside * (1 - gpu_speed_beside(gpu, &profile, overlap->held, overlap->traffic)));
+    return overlap->own *
+           (1 - overlap->beside * (1 - gpu_speed_beside(gpu, &profile, overlap->held, overlap->traffic)));
 }
 
 /* Filling and draining the GPU take as long on a faster one. */
@@ -125,5 +130,6 @@ double retime_copy(const struct graph_node *node, const struct gpu *from, const 
     if (!from || !from->host_link || !to->host_link || node->kernel->is_pageable)
         return node->seconds;
     double fixed = fmin(node->seconds, from->upload_gap);
-    return fixed + (node->seconds - fixed) * link_capacity(&from->host_link->link) / link_capacity(&to->host_link->link);
+    return fixed +
+           (node->seconds - fixed) * link_capacity(&from->host_link->link) / link_capacity(&to->host_link->link);
 }

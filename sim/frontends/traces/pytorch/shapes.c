@@ -35,7 +35,8 @@ static const char *item_of(const char *list, int index)
 static struct tensor tensor_of(const char *dims, const char *type)
 {
     struct tensor tensor = {.elements = 1, .precision = element_precision(type)};
-    for (char *end = (char *)dims; (*end == '[' || *end == ',') && g_ascii_isdigit(end[1]) && tensor.rank < MOST_DIMS;) {
+    for (char *end = (char *)dims;
+         (*end == '[' || *end == ',') && g_ascii_isdigit(end[1]) && tensor.rank < MOST_DIMS;) {
         tensor.dims[tensor.rank] = fmin(MOST_ELEMENTS, g_ascii_strtod(end + 1, &end));
         tensor.elements = fmin(MOST_ELEMENTS, tensor.elements * tensor.dims[tensor.rank++]);
     }

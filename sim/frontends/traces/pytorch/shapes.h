@@ -1,8 +1,8 @@
 /* The work of a PyTorch operator, from the shapes of its inputs. */
 #pragma once
 
-#include "sim/frontends/traces/pytorch/records.h"
 #include "models/base/operation.h"
+#include "sim/frontends/traces/pytorch/records.h"
 
 enum shape_kind { OF_ELEMENTS, OF_PRODUCT, OF_CONVOLUTION, OF_ATTENTION };
 

@@ -71,8 +71,8 @@ static GArray *list_steps(const struct profile *profile)
 static void measure(const struct profile *profile, const GArray *steps)
 {
     const struct activity *activities = profile->activities.at;
-    double gpu_end = activities->start > profile->calls.at[activities->call].end + LONGEST_START ? activities->start
-                                                                                                 : -INFINITY;
+    double gpu_end =
+        activities->start > profile->calls.at[activities->call].end + LONGEST_START ? activities->start : -INFINITY;
     for (guint next = 0, i = 0; i < steps->len; i++) {
         struct recorded_step *step = step_at(steps, i);
         for (; activities[next].call < step->first_call; next++)

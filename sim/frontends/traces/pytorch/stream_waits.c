@@ -20,9 +20,9 @@ struct stream_waits {
     const struct history *history;
     const struct profile *profile;
     GArray *found;
-    GArray **open;     /* by stream */
+    GArray **open;      /* by stream */
     GArray *unassigned; /* to a stream, until the next launch shows which */
-    GArray *unclaimed; /* the transfers on side streams that the compute stream has not waited for, oldest first */
+    GArray *unclaimed;  /* the transfers on side streams that the compute stream has not waited for, oldest first */
     const struct api_call *last_launch;
     int last_wait;      /* the number of activities that had been launched at the last wait */
     bool has_recorded;  /* an event since the last launch */
@@ -141,13 +141,15 @@ static void resolve_on_compute_stream(struct stream_waits *waits, const struct o
 {
     const struct api_call *call = wait->call;
     /* Inside FSDP, it is a side stream that waits for the collective's own. */
-    bool is_of_side_stream = call->role.awaiting == FOR_NOTHING || (is_work_wait(waits, call) && call->role.scope & IN_FSDP);
+    bool is_of_side_stream =
+        call->role.awaiting == FOR_NOTHING || (is_work_wait(waits, call) && call->role.scope & IN_FSDP);
     bool is_before_transfer = call->transfer != NONE && !is_work_wait(waits, call);
     if (is_of_side_stream || is_before_transfer || claim_transfers(waits, wait, waiter) || call->transfer != NONE)
         return;
     for (int stream = 0; stream < waits->profile->streams; stream++) {
         int tail = history_tail_before(waits->history, stream, wait->launched);
-        if (tail != NONE && !activity_is_transfer(&waits->profile->activities.at[tail]) && !(call->role.scope & IN_FSDP))
+        if (tail != NONE && !activity_is_transfer(&waits->profile->activities.at[tail]) &&
+            !(call->role.scope & IN_FSDP))
             await(waits, waiter, tail);
     }
 }
@@ -165,7 +167,8 @@ static void resolve(struct stream_waits *waits, const struct open_wait *wait, in
         await(waits, waiter, wait->launched - 1);
 }
 
-/* A wait is that of the next launch's stream. But FSDP 1 launches a prefetch between a wait and the work that needs it. */
+/* A wait is that of the next launch's stream. But FSDP 1 launches a prefetch between a wait and the work that needs it.
+ */
 static void assign(struct stream_waits *waits, const struct activity *launched)
 {
     const struct api_call *launch = &waits->profile->calls.at[launched->call];
@@ -199,7 +202,8 @@ static void claim_reductions(struct stream_waits *waits, int waiter)
         int candidate = g_array_index(waits->unclaimed, int, i);
         const struct recorded_transfer *transfer =
             transfer_at(waits, waits->profile->activities.at[candidate].first_transfer);
-        bool reduces = transfer->kind == TRANSFER_COLLECTIVE && (transfer->op == ALL_REDUCE || transfer->op == REDUCE_SCATTER);
+        bool reduces =
+            transfer->kind == TRANSFER_COLLECTIVE && (transfer->op == ALL_REDUCE || transfer->op == REDUCE_SCATTER);
         if (reduces && await(waits, waiter, candidate))
             g_array_remove_index(waits->unclaimed, i);
     }

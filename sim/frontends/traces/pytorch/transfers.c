@@ -69,8 +69,8 @@ static struct message message_of(const struct profiled_job *profiled, const stru
                                  const struct recorded_transfer *transfer)
 {
     int peer = parallelism_peer(profiled->parallelism, rank_id(task->rank) - job->first, transfer->peer);
-    return MESSAGE(.verb = VERB_SEND, .peer = job->first + peer, .tag = (int)(g_str_hash(transfer->group->name) >> 1), .by_library = true,
-                   .bytes = transfer->bytes);
+    return MESSAGE(.verb = VERB_SEND, .peer = job->first + peer, .tag = (int)(g_str_hash(transfer->group->name) >> 1),
+                   .by_library = true, .bytes = transfer->bytes);
 }
 
 /* The collectives of a batch are of one group, and so end in order. */
@@ -89,11 +89,12 @@ request issue_transfers(struct profiled_job *profiled, const struct job *job, st
         else
             receives[receive_count++] = message_of(profiled, job, task, &transfer);
     }
-    return send_count + receive_count > 0 ? issue_exchange(task, NULL, sends, send_count, receives, receive_count) : last;
+    return send_count + receive_count > 0 ? issue_exchange(task, NULL, sends, send_count, receives, receive_count)
+                                          : last;
 }
 
-double estimate_transfers(struct profiled_job *profiled, const struct job *job, int rank, const struct step_graph *graph,
-                          const struct graph_node *node)
+double estimate_transfers(struct profiled_job *profiled, const struct job *job, int rank,
+                          const struct step_graph *graph, const struct graph_node *node)
 {
     double seconds = 0;
     for (int i = 0; i < MAX(1, node->transfer_count); i++) {
@@ -116,11 +117,13 @@ static void gather_all_to_alls(const struct profiled_job *profiled, const struct
             const struct recorded_transfer *transfer = node_transfer(graph, node, i);
             if (transfer->op != ALL_TO_ALL || keeps_own_sizes(profiled, transfer))
                 continue;
-            struct numbered_key key = {transfer->group->name, GPOINTER_TO_INT(g_hash_table_lookup(turns, transfer->group->name))};
+            struct numbered_key key = {transfer->group->name,
+                                       GPOINTER_TO_INT(g_hash_table_lookup(turns, transfer->group->name))};
             g_hash_table_insert(turns, (void *)key.pointer, GINT_TO_POINTER(key.number + 1));
             if (!g_hash_table_contains(alike, &key))
                 g_hash_table_insert(alike, g_memdup2(&key, sizeof key), g_ptr_array_new());
-            g_ptr_array_add(g_hash_table_lookup(alike, &key), &graph->kept->transfers.at[node->first_transfer + i].bytes);
+            g_ptr_array_add(g_hash_table_lookup(alike, &key),
+                            &graph->kept->transfers.at[node->first_transfer + i].bytes);
         }
 }
 

@@ -70,7 +70,8 @@ static void find_host_wait(const struct history *history, int number, GArray *wa
 struct waits *waits_find(const struct profile *profile)
 {
     struct waits *waits = g_new(struct waits, 1);
-    *waits = (struct waits){g_array_new(FALSE, FALSE, sizeof(struct wait)), g_array_new(FALSE, FALSE, sizeof(struct wait))};
+    *waits =
+        (struct waits){g_array_new(FALSE, FALSE, sizeof(struct wait)), g_array_new(FALSE, FALSE, sizeof(struct wait))};
     owned(history) history = history_new(profile);
     owned(stream_waits) streams = stream_waits_new(history, waits->of_gpu);
     for (int number = 0; number < profile->calls.count; number++) {

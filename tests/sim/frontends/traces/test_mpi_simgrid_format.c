@@ -153,7 +153,7 @@ static void what_the_format_loses_is_refused(void **state G_GNUC_UNUSED)
     assert_refused("send 1 0 8 6 | sleep 1", "a.txt:2: rank 0 sends 8 bytes to rank 1, which never receives them");
     assert_refused("recv 1 0 8 6; barrier | barrier; send 0 0 8 6", "a.txt:2: rank 0 waits for a message from rank 1");
     write_trace("sleep 1");
-    assert_replay_fails("trace=a.txt communication=recorded", ERROR_BAD_INPUT, "communication= has no meaning");
+    assert_replay_fails("trace=a.txt communication=recorded", ERROR_BAD_INPUT, "unknown parameter 'communication'");
 }
 
 static void damage_is_named(void **state G_GNUC_UNUSED)

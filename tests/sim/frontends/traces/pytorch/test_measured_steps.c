@@ -38,7 +38,8 @@ static void traces_of_rocm_and_of_older_releases_replay(void **state G_GNUC_UNUS
 {
     assert_close(replay_time("profiler=recording trace=" TRACES "mi250_toy"), 0.009288, 0.01);
     assert_close(replay_time("profiler=recording trace=" TRACES "sampled_128ranks"), 0.6076, 0.01);
-    assert_replay_fails("gpus=256 trace=" TRACES "sampled_128ranks", ERROR_BAD_INPUT, "size and group of every collective");
+    assert_replay_fails("gpus=256 trace=" TRACES "sampled_128ranks", ERROR_BAD_INPUT,
+                        "size and group of every collective");
     assert_replay_fails("trace=" TRACES "cpu_only", ERROR_BAD_INPUT, "holds no work on a GPU");
 }
 

@@ -28,7 +28,8 @@ static char *order_in(const char *path, bool with_sync_events)
             }
         }
         if (activity_is_transfer(activity))
-            g_string_append_printf(text, "%c%d ", "AGS"[kept->transfers.at[activity->first_transfer].op], numbers[i] = ++count);
+            g_string_append_printf(text, "%c%d ", "AGS"[kept->transfers.at[activity->first_transfer].op],
+                                   numbers[i] = ++count);
     }
     return g_strchomp(g_string_free(text, FALSE));
 }
@@ -80,7 +81,8 @@ static void only_the_data_parallel_group_grows(void **state G_GNUC_UNUSED)
 
 static void one_node_stands_for_all(void **state G_GNUC_UNUSED)
 {
-    for (const char *const *job = (const char *const[]){"ddp_2", "hsdp_4", "tp_fsdp_4", "pipeline_2", NULL}; *job; job++) {
+    for (const char *const *job = (const char *const[]){"ddp_2", "hsdp_4", "tp_fsdp_4", "pipeline_2", NULL}; *job;
+         job++) {
         g_autofree char *words = g_strdup_printf("platform=dgx-h100 gpus=32 cpu_scale=0 trace=" FOLDER "%s", *job);
         g_autofree char *each = g_strconcat(words, " detail=ranks", NULL);
         assert_close(replay_time(words), replay_time(each), 0.01);

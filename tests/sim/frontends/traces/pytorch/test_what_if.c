@@ -5,7 +5,10 @@
 #define HOOK "autograd::engine::evaluate_function: torch::autograd::AccumulateGrad"
 #define ELEMENTS 25e6
 
-static double ring_time(double bytes, int ranks, double bandwidth) { return 2 * bytes * (ranks - 1) / ranks / bandwidth; }
+static double ring_time(double bytes, int ranks, double bandwidth)
+{
+    return 2 * bytes * (ranks - 1) / ranks / bandwidth;
+}
 
 /* Two layers of 3 ms, each followed by its bucket, and an optimizer of 1 ms. The recording is bound by its host, so no
  * wait shows in its times. */
@@ -132,7 +135,8 @@ static void a_collective_without_a_size_keeps_its_time_and_its_job(void **state 
 }
 
 /* Of a kernel of 10 ms. */
-static double speedup_of(const char *kernel, const char *operator, const char * shapes, const char *gpu, const char *words)
+static double speedup_of(const char *kernel, const char *operator, const char * shapes, const char *gpu,
+                         const char *words)
 {
     struct event_list trace = {0};
     add_event(&trace, "cpu_op", operator, 0, 20, shapes);
@@ -151,7 +155,8 @@ static void a_kernel_follows_what_bounds_it(void **state G_GNUC_UNUSED)
     double memory = 4.8 * 0.863 / (3.35 * 0.88);
     assert_close(speedup_of("gemm", "aten::mm", square, H100, "gpu=h200-sxm"), 1, 1e-3);
     assert_close(speedup_of("gemm", "aten::mm", narrow, H100, "gpu=h200-sxm"), memory, 1e-3);
-    assert_close(speedup_of("add", "aten::add", OF_BF16("[[5000000000],[5000000000]]"), H100, "gpu=h200-sxm"), memory, 1e-3);
+    assert_close(speedup_of("add", "aten::add", OF_BF16("[[5000000000],[5000000000]]"), H100, "gpu=h200-sxm"), memory,
+                 1e-3);
     assert_close(speedup_of("add", "aten::add", OF_BF16("[[5000],[5000]]"), H100, "gpu=h200-sxm"), 1, 1e-3);
     assert_close(speedup_of("gemm", "aten::mm", square, H100, "h100-sxm.bf16=1978TFLOPS"), 2, 1e-3);
     assert_close(speedup_of("gemm", "aten::mm", square, H100, "gpu=a100-sxm compute=recorded"), 1, 1e-3);
@@ -159,17 +164,22 @@ static void a_kernel_follows_what_bounds_it(void **state G_GNUC_UNUSED)
 
 static void without_shapes_its_name_tells(void **state G_GNUC_UNUSED)
 {
-    assert_close(speedup_of("nvjet_sm90_tst_256x128_64x4_1x2_h_bz_TNT", "aten::mm", "", H100, "h100-sxm.bf16=1978TFLOPS"), 2, 1e-3);
-    assert_close(speedup_of("nvjet_sm90_tst_64x8_64x16_4x1_v_bz_TNT", "aten::mm", "", H100, "h100-sxm.bf16=1978TFLOPS"), 1, 1e-3);
+    assert_close(
+        speedup_of("nvjet_sm90_tst_256x128_64x4_1x2_h_bz_TNT", "aten::mm", "", H100, "h100-sxm.bf16=1978TFLOPS"), 2,
+        1e-3);
+    assert_close(speedup_of("nvjet_sm90_tst_64x8_64x16_4x1_v_bz_TNT", "aten::mm", "", H100, "h100-sxm.bf16=1978TFLOPS"),
+                 1, 1e-3);
     assert_close(speedup_of("ampere_sgemm_128x64_nn", "aten::mm", "", H100, "h100-sxm.fp32=134TFLOPS"), 2, 1e-3);
-    assert_close(speedup_of("sm90_xmma_gemm_f32f32_tf32f32_f32", "aten::mm", "", H100, "h100-sxm.fp32=134TFLOPS"), 1, 1e-3);
+    assert_close(speedup_of("sm90_xmma_gemm_f32f32_tf32f32_f32", "aten::mm", "", H100, "h100-sxm.fp32=134TFLOPS"), 1,
+                 1e-3);
 }
 
 static void the_platform_has_the_recorded_gpu_unless_told(void **state G_GNUC_UNUSED)
 {
     assert_close(speedup_of("gemm", "aten::mm", "", "NVIDIA A100-SXM4-40GB", ""), 1, 1e-3);
     assert_close(speedup_of("gemm", "aten::mm", "", "NVIDIA Q9", "gpu=h100-sxm recorded_gpu=h200-sxm"), 1, 1e-3);
-    assert_replay_fails("trace=t.json platform=generic gpu=b200", ERROR_BAD_INPUT, "'NVIDIA Q9', which is no known GPU");
+    assert_replay_fails("trace=t.json platform=generic gpu=b200", ERROR_BAD_INPUT,
+                        "'NVIDIA Q9', which is no known GPU");
 }
 
 int main(void)

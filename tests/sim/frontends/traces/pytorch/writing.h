@@ -19,9 +19,10 @@ static inline void add_event(struct event_list *trace, const char *category, con
                              double duration, const char *args)
 {
     trace->events = trace->events ? g_string_append_c(trace->events, ',') : g_string_new(NULL);
-    g_string_append_printf(trace->events,
-                           "{\"ph\":\"X\",\"cat\":\"%s\",\"name\":\"%s\",\"tid\":1,\"ts\":%.3f,\"dur\":%.3f,\"args\":{%s}}\n",
-                           category, name, 1e9 + start, duration, args);
+    g_string_append_printf(
+        trace->events,
+        "{\"ph\":\"X\",\"cat\":\"%s\",\"name\":\"%s\",\"tid\":1,\"ts\":%.3f,\"dur\":%.3f,\"args\":{%s}}\n", category,
+        name, 1e9 + start, duration, args);
 }
 
 static inline void add_range(struct event_list *trace, const char *name, double start, double end)
@@ -38,7 +39,8 @@ static inline void add_api_call(struct event_list *trace, const char *name, doub
 /* Of the last call. */
 static inline void add_activity(struct event_list *trace, const char *name, int stream, double start, double end)
 {
-    g_autofree char *args = g_strdup_printf("\"device\":0,\"stream\":%d,\"correlation\":%d", stream, trace->correlation);
+    g_autofree char *args =
+        g_strdup_printf("\"device\":0,\"stream\":%d,\"correlation\":%d", stream, trace->correlation);
     add_event(trace, "kernel", name, start, end - start, args);
 }
 
