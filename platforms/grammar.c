@@ -10,7 +10,7 @@
 
 static const struct rule rules[] = {
     {"platform", "", "name summary format extends",
-     "platform include param parts set node nodes fabric halls degrade exact calibration", NO_FIGURES},
+     "platform include param parts set node nodes fabric halls degrade exact calibration software", NO_FIGURES},
     {"include", "file", "", "", NO_FIGURES},
     {"param", "name", "default help choices scripts", "", NO_FIGURES},
     {"when", "param", "is is_not", "", NO_FIGURES},
@@ -51,6 +51,12 @@ static const struct rule rules[] = {
     {"rival", "", "", "set", NO_FIGURES},
     {"source", "file tool rows median_error worst_error", "fingerprints", "", NO_FIGURES},
     {"measured", "op family nodes ranks_per_node smallest largest scatter rows", "", "", NO_FIGURES},
+
+    {"software", "scenario", "parts checksum", "for default runs seen source", NO_FIGURES},
+    {"for", "name value", "", "", NO_FIGURES},
+    {"default", "name value", "source", "", NO_FIGURES},
+    {"runs", "metric rows sizes scatter transfers", "", "", NO_FIGURES},
+    {"seen", "name values", "", "", NO_FIGURES},
 };
 
 const struct rule *rule_find(const char *id)

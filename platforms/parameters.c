@@ -226,7 +226,7 @@ static bool resolve_children(struct resolver *resolver, const struct element *wr
         else if (element_is(child, "when"))
             fine =
                 holds(resolver, child, &verdict, error) && (!verdict || resolve_children(resolver, child, into, error));
-        else
+        else if (!element_is(child, "software"))
             fine = resolve_element(resolver, child, into, error);
     }
     return fine;

@@ -175,6 +175,7 @@ struct platform *platform_build(const struct source *source, struct settings *se
     owned(element) root = parameters_resolve(source->root, settings, error);
     g_autoptr(GPtrArray) records = root ? elements_of(root, "calibration", false) : NULL;
     g_autoptr(GPtrArray) exact = root ? elements_of(root, "exact", false) : NULL;
+    platform->has_software = source->software->len > 0;
     platform->is_exact = exact && exact->len > 0;
     bool built = root && read_library_release(cluster, settings, error) &&
                  read_all_parts(cluster, source, root, settings, changed, error) &&
@@ -184,9 +185,14 @@ struct platform *platform_build(const struct source *source, struct settings *se
     return built ? g_steal_pointer(&platform) : NULL;
 }
 
+const char *platform_take_name(struct settings *settings, const char *fallback)
+{
+    return settings_take(settings, SCOPE_RUN, "platform", fallback, "a stock platform, or a path");
+}
+
 struct source *platform_open(struct settings *settings, const char *fallback, GError **error)
 {
-    return source_open(settings_take(settings, SCOPE_RUN, "platform", fallback, "a stock platform, or a path"), error);
+    return source_open(platform_take_name(settings, fallback), error);
 }
 
 struct platform *platform_load(struct settings *settings, GError **error)

@@ -15,7 +15,8 @@ struct platform {
     struct shape segment; /* from segment=: nested groups of ranks, the innermost first; no sides if there are none */
     int client;           /* the node whose programs call all GPUs remotely, or NO_CLIENT */
     bool is_exact;        /* it is so by definition, and its predictions have no interval */
-    struct evidence *evidence; /* NULL unless it was calibrated */
+    struct evidence *evidence; /* NULL unless its hardware was calibrated */
+    bool has_software;         /* its source has constants of some scenario */
 };
 
 /* Declares the platform's parameters in `settings` and takes their values, with nodes, gpus, ranks_per_node and each
@@ -24,7 +25,8 @@ struct platform {
 struct platform *platform_build(const struct source *source, struct settings *settings, const GArray *adjustments,
                                 GError **error);
 
-/* Opens the platform that platform= names, or else `fallback`. */
+/* What platform= names, or else `fallback`; and that platform, opened. */
+const char *platform_take_name(struct settings *settings, const char *fallback);
 struct source *platform_open(struct settings *settings, const char *fallback, GError **error);
 
 /* platform_open, with `generic` as the fallback, and then platform_build. */

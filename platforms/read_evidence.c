@@ -23,23 +23,14 @@ static bool read_coverage(struct evidence *evidence, const struct element *measu
     return true;
 }
 
-static void read_fingerprints(struct evidence *evidence, const char *text)
+void read_fingerprints(GHashTable *fingerprints, const char *text)
 {
     for (char *end = NULL; text && *text; text = end) {
         guint32 fingerprint = (guint32)g_ascii_strtoull(text, &end, 16);
         if (end == text)
             return;
-        g_hash_table_add(evidence->fingerprints, GUINT_TO_POINTER(fingerprint));
+        g_hash_table_add(fingerprints, GUINT_TO_POINTER(fingerprint));
     }
-}
-
-static bool is_as_calibrated(const struct part *part)
-{
-    const struct field *fields = part_fields(part->kind);
-    for (const struct field *field = fields; field->name; field++)
-        if (part_provenance(part, field)->origin == ORIGIN_GIVEN && field->bears_on & ~(ON_ENERGY | ON_PLAN))
-            return false;
-    return true;
 }
 
 static const char *find_departure(const struct cluster *cluster, const char *parts)
@@ -51,7 +42,7 @@ static const char *find_departure(const struct cluster *cluster, const char *par
         /* A lone node has no use for the network's parts. */
         bool kept = part && cluster->node_count == 1 && part->kind == PART_LINK;
         for (guint i = 0; i < uses->len; i++)
-            kept = kept || (part && g_array_index(uses, struct part_use, i).part == part && is_as_calibrated(part));
+            kept = kept || (part && g_array_index(uses, struct part_use, i).part == part && part_is_as_calibrated(part));
         if (!kept)
             return g_intern_string(*name);
     }
@@ -109,7 +100,7 @@ static bool read_record(const struct cluster *cluster, struct evidence *evidence
     for (guint i = 0; i < record->children->len; i++) {
         const struct element *child = element_child(record, i);
         if (element_is(child, "source"))
-            read_fingerprints(evidence, element_text(child, "fingerprints"));
+            read_fingerprints(evidence->fingerprints, element_text(child, "fingerprints"));
         else if (element_is(child, "rival") ? !read_rival(cluster, evidence, child, error)
                                             : !read_coverage(evidence, child, error))
             return false;

@@ -7,3 +7,6 @@
 
 /* Leaves *evidence NULL if there are no records. Otherwise the caller owns it, on failure too. */
 bool read_evidence(const struct cluster *cluster, const GPtrArray *records, struct evidence **evidence, GError **error);
+
+/* Adds those of a <source> to the set. `text` may be NULL. */
+void read_fingerprints(GHashTable *fingerprints, const char *text);

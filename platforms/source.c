@@ -4,6 +4,7 @@
 
 #include "models/base/text_file.h"
 #include "platforms/read_parts.h"
+#include "platforms/read_software.h"
 #include "platforms/xml_file.h"
 
 struct reading {
@@ -193,6 +194,9 @@ static struct source *open_source(const char *name, const char *text, GError **e
         g_propagate_error(error, g_steal_pointer(&fault));
         return NULL;
     }
+    source->software = g_ptr_array_new_with_free_func((GDestroyNotify)software_free);
+    if (!read_software(source->root, source->software, error))
+        return NULL;
     source->name = element_text(source->root, "name") ? element_text(source->root, "name") : g_intern_string(name);
     source->summary = element_text(source->root, "summary");
     return g_steal_pointer(&source);
@@ -208,6 +212,20 @@ void source_free(struct source *source)
 {
     g_clear_pointer(&source->catalogue, cluster_free);
     g_clear_pointer(&source->root, element_free);
+    g_clear_pointer(&source->software, g_ptr_array_unref);
     g_checksum_free(source->checksum);
     g_free(source);
+}
+
+static bool has_platform(const struct element *element, const char *name)
+{
+    bool found = element_is(element, "platform") && element_text(element, "name") == name;
+    for (guint i = 0; !found && i < element->children->len; i++)
+        found = has_platform(element_child(element, i), name);
+    return found;
+}
+
+bool source_extends(const struct source *source, const struct source *base)
+{
+    return source->name == base->name || has_platform(source->root, base->name);
 }

@@ -12,6 +12,7 @@ struct source {
     struct cluster *catalogue; /* has only parts. A fit builds thousands of platforms, so they are read once */
     struct element *root;
     const char *name, *summary; /* interned */
+    GPtrArray *software; /* struct software, in the order of the file */
     GChecksum *checksum;        /* of the user's files; platform_build adds the topology scripts that it reads */
 };
 
@@ -23,6 +24,9 @@ struct source *source_parse(const char *path, const char *text, GError **error);
 
 void source_free(struct source *source);
 DEFINE_OWNED(source, source_free)
+
+/* Whether it is the platform that `base` is, or extends it. */
+bool source_extends(const struct source *source, const struct source *base);
 
 /* Whether an element's `file` is one of the program's own. */
 bool source_is_stock_file(const char *path);

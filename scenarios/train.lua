@@ -14,8 +14,15 @@ local CHECKPOINT_BYTES = 14 -- for each parameter: its weight, and the optimizer
 local MOST_PASSES = 1e6 -- on one rank
 
 local function count(help, most) return { nil, help, type = "count", min = 1, max = most or 2 ^ 24 } end
-local function speed(help)
-  return { nil, help .. "; the stack's unless given", type = "number", min = 0.01, max = 2 }
+
+---A constant of the software: the stack's own, unless it is given or has been fitted.
+local function constant(name, help, parameter)
+  parameter[1], parameter[2] = function(p) return stacks.known[p.stack][name] end, help
+  return parameter
+end
+
+local function speed(name, help, fit)
+  return constant(name, help, { type = "number", min = 0.01, max = 2, fit = fit })
 end
 
 ---`misfit` is why the preset's own degrees were not taken, if they were not.
@@ -69,9 +76,10 @@ return scenario {
   summary = "one training step of a transformer",
   platform = "dgx-h100",
   fitted = true,
+  measured = { step_s = "step_time" },
   params = {
     model = { nil, "a preset or a config.json, which the parameters below amend; llama3.1-8b unless a shape is given",
-      type = "file", choices = transformers.names },
+      type = "file", choices = transformers.names, label_beside = "layers" },
     layers = count("of the model", 4096),
     hidden = count("the model's width"),
     ffn = count("the width inside an MLP or expert; 4 x hidden without a preset"),
@@ -112,21 +120,28 @@ return scenario {
     precision = { "bf16", "of the layers' matrix products", choices = { "fp16", "bf16", "fp8", "mxfp8", "fp4" } },
     steps = { 1, "to simulate; the time is that of all", min = 1, max = 1e6 },
 
-    stack = { "nemo", "the software", choices = stacks.names },
-    gemm_speed = speed("factor on the GPU's speed in matrix products"),
-    fp8_speed = speed("factor on its speed in fp8 products"),
-    mxfp8_speed = speed("factor on its speed in mxfp8 products"),
-    fp4_speed = speed("factor on its speed in fp4 products"),
-    grouped_speed = speed("further factor for the experts' products"),
-    launch_time = { nil, "that the framework adds to each kernel on the host", type = "time", max = 1 },
+    stack = { "nemo", "the software", choices = stacks.names, names_software = true },
     dispatch = { nil, "how tokens travel to their experts", choices = { "nccl", "deepep" } },
     gradients = { nil, "the precision of their sum; auto has fp32 if that fits", choices = { "auto", "fp32", "bf16" } },
-    attention_speed = speed("share of a product's speed that fused attention reaches"),
-    elementwise_speed = speed("the other kernels' share of the memory's rate"),
     tp_overlap = { nil, "share of the products that are chunked beside their traffic", type = "fraction", max = 1 },
     dp_overlap = { nil, "share of data-parallel traffic that goes in buckets", type = "fraction", max = 1 },
-    gpu_spread = { nil, "standard deviation of the GPUs' speeds", type = "fraction", max = 0.2 },
-    shard_rate = { nil, "at which the host handles ZeRO-3's shards", type = "rate", min = 1 },
+    gemm_speed = speed("gemm_speed", "factor on the GPU's speed in matrix products",
+      { min = 0.5, max = 1.15, width = 0.06 }),
+    fp8_speed = speed("fp8_speed", "factor on its speed in fp8 products", { min = 0.5, max = 1.25, width = 0.1 }),
+    mxfp8_speed = speed("mxfp8_speed", "factor on its speed in mxfp8 products", { min = 0.5, max = 1.25, width = 0.1 }),
+    fp4_speed = speed("fp4_speed", "factor on its speed in fp4 products", { min = 0.5, max = 1.25, width = 0.2 }),
+    grouped_speed = speed("grouped_speed", "further factor for the experts' products",
+      { min = 0.4, max = 1, width = 0.15 }),
+    attention_speed = speed("attention_speed", "share of a product's speed that fused attention reaches",
+      { min = 0.2, max = 1.1, width = 0.2 }),
+    elementwise_speed = speed("elementwise_speed", "the other kernels' share of the memory's rate",
+      { min = 0.2, max = 1, width = 0.3 }),
+    launch_time = constant("launch_time", "that the framework adds to each kernel on the host",
+      { type = "time", max = 1, fit = { min = "1us", max = "300us", width = 1 } }),
+    gpu_spread = constant("gpu_spread", "standard deviation of the GPUs' speeds",
+      { type = "fraction", max = 0.2, fit = { min = 0.001, max = 0.05, width = 0.5 } }),
+    shard_rate = constant("shard_rate", "at which the host handles ZeRO-3's shards",
+      { type = "rate", min = 1, fit = { min = "1GB/s", max = "200GB/s", width = 1 } }),
 
     tokens = { nil, "of the whole job, for its time to finish", type = "number", min = 1 },
     node_mtbf = { nil, "mean time between one node's failures, such as 150d", type = "time", min = 1 },

@@ -97,6 +97,12 @@ const char *settings_peek(const struct settings *settings, const char *name)
     return index >= 0 ? settings_assignment(settings, index)->value : NULL;
 }
 
+const char *settings_peek_scenario(const struct settings *settings, const char *name)
+{
+    int index = find(settings, &(struct assignment){.name = g_intern_string(name), .prefix = SCOPE_SCENARIO});
+    return index >= 0 ? settings_assignment(settings, index)->value : settings_peek(settings, name);
+}
+
 /* A bare name goes to whichever scope asks first. */
 static bool is_for(const struct assignment *assignment, const struct parameter *parameter)
 {

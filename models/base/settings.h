@@ -25,6 +25,13 @@ struct assignment {
 /* As it was written, with its prefix; interned. */
 const char *assignment_name(const struct assignment *assignment);
 
+/* How measured runs may move a constant of a scenario. */
+struct fit_range {
+    double width; /* of its prior, in the logarithm; 0 if it is not to be fitted */
+    double least, most;
+    enum dimension dimension;
+};
+
 /* A parameter as it was declared, and the value that it has. Strings are interned. */
 struct parameter {
     const char *name, *help;
@@ -36,6 +43,11 @@ struct parameter {
     bool takes_file;       /* the user may give a path, as well as any of the choices */
     bool fallback_is_file; /* the default is such a path, from a file of the user's */
     bool names_file;       /* the value is such a path, and neither a choice nor any other default */
+
+    bool fallback_is_derived; /* from the other parameters */
+    bool names_software;      /* fitted constants hold only for the value that they were fitted with */
+    const char *label_beside; /* a column of measured runs, beside which a cell that is no choice is a label; or NULL */
+    struct fit_range fit;
 };
 
 struct settings {
@@ -60,6 +72,9 @@ void settings_suggest(struct settings *settings, const char *name, const char *v
 
 /* What the user gave under a bare name, without taking it; or NULL. */
 const char *settings_peek(const struct settings *settings, const char *name);
+
+/* The same for a parameter of the scenario, with its prefix or without. */
+const char *settings_peek_scenario(const struct settings *settings, const char *name);
 
 /* Fills in `value`, `given` and `names_file`, and records the parameter. A value that is among the choices takes their
  * spelling. Any other is an error, unless the parameter takes a file and the user gave a path that exists. */

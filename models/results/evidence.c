@@ -63,3 +63,12 @@ bool evidence_has_row(const struct evidence *evidence, const struct measurement 
 {
     return g_hash_table_contains(evidence->fingerprints, GUINT_TO_POINTER(measurement_fingerprint(row)));
 }
+
+bool part_is_as_calibrated(const struct part *part)
+{
+    const struct field *fields = part_fields(part->kind);
+    for (const struct field *field = fields; field->name; field++)
+        if (part_provenance(part, field)->origin == ORIGIN_GIVEN && field->bears_on & ~(ON_ENERGY | ON_PLAN))
+            return false;
+    return true;
+}

@@ -1,6 +1,7 @@
 /* What a calibration saw. */
 #pragma once
 
+#include "models/parts/part.h"
 #include "models/results/measurement.h"
 
 /* Rows of one operation on the same ranks, within a band of sizes. */
@@ -40,3 +41,6 @@ DEFINE_OWNED(evidence, evidence_free)
 void evidence_add(struct evidence *evidence, const struct measurement *row, double predicted);
 
 bool evidence_has_row(const struct evidence *evidence, const struct measurement *row);
+
+/* False if the user has given a figure of it that bears on time. */
+bool part_is_as_calibrated(const struct part *part);

@@ -283,24 +283,47 @@ static void note_doubts(const struct evidence *evidence, struct result *result)
                     "No kernel was measured for the calibration; `rackcast-probe gpu` would narrow the interval.");
 }
 
+static double latency_seconds(const double *path)
+{
+    return path[CAUSE_LATENCY] + path[CAUSE_MESSAGING] + path[CAUSE_LIBRARY];
+}
+
+static double transfer_seconds(const double *path)
+{
+    return latency_seconds(path) + path[CAUSE_PCIE] + path[CAUSE_NVLINK] + path[CAUSE_NETWORK] + path[CAUSE_SPINE] +
+           path[CAUSE_CORE] + path[CAUSE_HALLS];
+}
+
+double transfer_share(const struct result *result)
+{
+    return transfer_seconds(result->critical_path) / fmax(result->seconds, G_MINDOUBLE);
+}
+
+static void add_transfers(struct ledger *ledger, const struct result *result)
+{
+    double latency = latency_seconds(result->critical_path), moving = transfer_seconds(result->critical_path);
+    struct question transfers = other_transfers(ledger->evidence, result);
+    double rest = moving > 0 ? 1 - add_collectives(ledger, result, moving) / moving : 0;
+    add_part(ledger, rest * (moving - latency), transfers);
+    transfers.is_latency = true;
+    add_part(ledger, rest * latency, transfers);
+}
+
 /* Each part of the critical path is as doubtful as the rows that bear on it, and the parts are taken to err together.
  * A kernel's time that the workload states is taken as right. Nothing has been measured of CPUs and disks, which get
  * the doubt of messages. */
-void interval_of_result(const struct cluster *cluster, const struct evidence *evidence, struct result *result)
+static struct width width_of_result(const struct cluster *cluster, const struct evidence *evidence,
+                                    const struct result *result)
 {
     const double *path = result->critical_path;
-    double latency = path[CAUSE_LATENCY] + path[CAUSE_MESSAGING] + path[CAUSE_LIBRARY];
-    double moving = latency + path[CAUSE_PCIE] + path[CAUSE_NVLINK] + path[CAUSE_NETWORK] + path[CAUSE_SPINE] +
-                    path[CAUSE_CORE] + path[CAUSE_HALLS];
     double modelled = result->models_kernels ? path[CAUSE_KERNEL] : 0;
     struct question transfers = other_transfers(evidence, result), kernels = {NULL, OF_KERNELS, 1, 1};
     struct ledger ledger = {cluster, evidence};
-    double rest = moving > 0 ? 1 - add_collectives(&ledger, result, moving) / moving : 0;
-    add_part(&ledger, rest * (moving - latency), transfers);
+    add_transfers(&ledger, result);
     transfers.is_latency = true;
-    add_part(&ledger, rest * latency, transfers);
     add_part(&ledger, modelled, kernels);
-    add_part(&ledger, path[CAUSE_LAUNCH], transfers.family == OF_COPIES && moving > 0 ? transfers : kernels);
+    add_part(&ledger, path[CAUSE_LAUNCH],
+             transfers.family == OF_COPIES && transfer_seconds(path) > 0 ? transfers : kernels);
     ledger.evidence = NULL;
     add_part(&ledger, path[CAUSE_CPU] + path[CAUSE_STORAGE], (struct question){.family = OF_MESSAGES});
 
@@ -308,9 +331,81 @@ void interval_of_result(const struct cluster *cluster, const struct evidence *ev
     double amounts[DOUBT_COUNT] = {0};
     amounts[result->is_fitted ? FITTED_PROGRAM : PROGRAM] = (result->is_fitted ? result->seconds : modelled) / seconds;
     struct width program = width_of(amounts);
-    bound(result->seconds,
-          (struct width){hypot(ledger.sum.faster / seconds, program.faster),
-                         hypot(ledger.sum.slower / seconds, program.slower)},
-          result->interval);
+    return (struct width){hypot(ledger.sum.faster / seconds, program.faster),
+                          hypot(ledger.sum.slower / seconds, program.slower)};
+}
+
+void interval_of_result(const struct cluster *cluster, const struct evidence *evidence, struct result *result)
+{
+    bound(result->seconds, width_of_result(cluster, evidence, result), result->interval);
     note_doubts(evidence, result);
+}
+
+/* A run whose software was fitted */
+
+#define LEAST_SCATTER 0.02 /* repeats of one job differ by about as much */
+#define NEW_CHOICE 0.5     /* of the doubt of a program that was fitted to other models and machines */
+
+/* For each doubling of the GPUs beyond the runs. Set by eye from the larger runs of scripts/accuracy/job_runs.lua. */
+static const struct width per_doubling = {0.015, 0.035};
+
+static void widen(struct width *width, double amount, struct width by)
+{
+    *width = (struct width){hypot(width->faster, amount * by.faster), hypot(width->slower, amount * by.slower)};
+}
+
+/* That of the metric, or else the most scattered. */
+static const struct run_coverage *coverage_for(const struct software *software, const char *metric)
+{
+    const struct run_coverage *all = (const struct run_coverage *)software->coverage->data, *widest = all;
+    for (const struct run_coverage *seen = all; seen < all + software->coverage->len; seen++) {
+        if (g_strcmp0(seen->metric, metric) == 0)
+            return seen;
+        widest = seen->scatter > widest->scatter ? seen : widest;
+    }
+    return widest;
+}
+
+static double doublings_from(const GArray *sizes, int size)
+{
+    double least = INFINITY;
+    for (guint i = 0; i < sizes->len; i++)
+        least = fmin(least, fabs(log2((double)size / g_array_index(sizes, int, i))));
+    return least;
+}
+
+static bool has_new_choice(const struct software *software, const struct result *result)
+{
+    for (guint i = 0; i < result->settings->len; i++) {
+        const struct setting *setting = &g_array_index(result->settings, struct setting, i);
+        const char *seen = setting->scope == SCOPE_SCENARIO ? settings_peek(software->choices, setting->name) : NULL;
+        if (seen && !list_has_word(seen, setting->value))
+            return true;
+    }
+    return false;
+}
+
+/* Near the runs, their own errors stand for every doubt. Transfers regain the hardware's doubt as far as they take more
+ * of the time than in any run, and wholly once the size has doubled. */
+void interval_of_fitted_run(const struct cluster *cluster, const struct evidence *evidence, struct fitted_run fitted,
+                            const struct result *result, const char *metric, double value, double interval[2])
+{
+    const struct run_coverage *seen = coverage_for(fitted.software, metric);
+    struct width own = width_of_result(cluster, evidence, result),
+                 program = {doubt_widths[FITTED_PROGRAM].faster, doubt_widths[FITTED_PROGRAM].slower},
+                 unfitted = {fmax(own.faster, program.faster), fmax(own.slower, program.slower)},
+                 width = {fmax(LEAST_SCATTER, seen->scatter), fmax(LEAST_SCATTER, seen->scatter)};
+    double doublings = doublings_from(seen->sizes, result_workers(result)), share = transfer_share(result);
+    double unseen = fmax(fmin(1, doublings), share > seen->transfers ? 1 - seen->transfers / share : 0);
+    struct ledger ledger = {cluster, evidence};
+    add_transfers(&ledger, result);
+    widen(&width, doublings, per_doubling);
+    if (fitted.is_stale) {
+        widen(&width, 1, unfitted);
+    } else {
+        widen(&width, 1.0 / seen->rows, unfitted);
+        widen(&width, unseen / fmax(result->seconds, G_MINDOUBLE), ledger.sum);
+        widen(&width, has_new_choice(fitted.software, result) ? NEW_CHOICE : 0, program);
+    }
+    bound(value, width, interval);
 }

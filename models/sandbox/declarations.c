@@ -9,6 +9,8 @@
 /* Types of parameter that are no quantity. Their values follow those of enum dimension. */
 enum { TYPE_TEXT = DIMENSION_COUNT, TYPE_FLAG, TYPE_SHAPE, TYPE_FILE, TYPE_END };
 
+#define USUAL_PRIOR_WIDTH 0.5
+
 static int check_type(lua_State *state, int index)
 {
     const char *names[TYPE_END + 1] = {
@@ -69,13 +71,16 @@ static bool push_shape(lua_State *state, const char *text, GError **error)
     return true;
 }
 
+static double quantity_at(lua_State *state, int table, const char *key, enum dimension dimension, double otherwise)
+{
+    return lua_getfield(state, table, key) == LUA_TNIL ? otherwise
+                                                       : check_quantity(state, lua_gettop(state), dimension, key);
+}
+
 static bool push_quantity(lua_State *state, int declaration, enum dimension dimension, const char *text, GError **error)
 {
-    double value = 0, least = 0, most = INFINITY;
-    if (lua_getfield(state, declaration, "min") != LUA_TNIL)
-        least = check_quantity(state, lua_gettop(state), dimension, "min");
-    if (lua_getfield(state, declaration, "max") != LUA_TNIL)
-        most = check_quantity(state, lua_gettop(state), dimension, "max");
+    double value = 0, least = quantity_at(state, declaration, "min", dimension, 0),
+           most = quantity_at(state, declaration, "max", dimension, INFINITY);
     if (!quantity_parse(text, dimension, &value, error))
         return false;
     if (value < least || value > most)
@@ -105,7 +110,7 @@ static bool push_value(lua_State *state, int declaration, int type, const char *
 
 static void check_declaration(lua_State *state, const char *name, int declaration)
 {
-    static const char *const keys[] = {"type", "choices", "min", "max", NULL};
+    static const char *const keys[] = {"type", "choices", "min", "max", "fit", "names_software", "label_beside", NULL};
     if (settings_name_is_reserved(name) || !g_regex_match_simple("^\\w+$", name, G_REGEX_DOLLAR_ENDONLY, 0))
         raise_message(state, "a parameter cannot be called '%.80s': the name is reserved, or not a plain word", name);
     if (!lua_istable(state, declaration))
@@ -115,12 +120,68 @@ static void check_declaration(lua_State *state, const char *name, int declaratio
             check_choice(state, -2, keys, "key of a parameter");
 }
 
+static struct fit_range fit_range_of(lua_State *state, const char *name, int declaration, int type)
+{
+    if (lua_getfield(state, declaration, "fit") == LUA_TNIL)
+        return (struct fit_range){0};
+    int fit = lua_gettop(state);
+    if (!lua_istable(state, fit))
+        raise_message(state, "the fit of '%s' is a table such as { min = 0.5, max = 2, width = 0.2 }", name);
+    if (type == COUNT || type >= DIMENSION_COUNT)
+        raise_message(state, "'%s' cannot be fitted, as it is a whole number or no quantity; give it a type such as \"number\"",
+                      name);
+    check_keys(state, fit, (const char *const[]){"min", "max", "width", NULL}, "key of a fit");
+    double least = quantity_at(state, declaration, "min", type, 0),
+           most = quantity_at(state, declaration, "max", type, INFINITY);
+    struct fit_range range = {quantity_at(state, fit, "width", NUMBER, USUAL_PRIOR_WIDTH), .dimension = type};
+    range.least = quantity_at(state, fit, "min", type, least);
+    range.most = quantity_at(state, fit, "max", type, most);
+    if (isinf(range.most) || range.least >= range.most || range.least < least || range.most > most)
+        raise_message(state, "the fit of '%s' needs a max above its min, and both within the parameter's own", name);
+    if (range.width < 0.001 || range.width > 10)
+        raise_message(state, "the width of the fit of '%s' is in the logarithm, from 0.001 to 10; 0.1 is about 10 %%", name);
+    return range;
+}
+
+/* What only calibration asks of a parameter. */
+static void read_calibration_keys(lua_State *state, int declaration, int type, struct parameter *parameter)
+{
+    parameter->fit = fit_range_of(state, parameter->name, declaration, type);
+    lua_getfield(state, declaration, "names_software");
+    parameter->names_software = lua_toboolean(state, -1);
+    if (lua_getfield(state, declaration, "label_beside") != LUA_TNIL)
+        parameter->label_beside = g_intern_string(check_text(state, -1, "label_beside"));
+    bool has_any = parameter->fit.width > 0 || parameter->names_software || parameter->label_beside;
+    if (has_any && parameter->scope != SCOPE_SCENARIO)
+        raise_message(state, "'%s': fit, names_software and label_beside are for a scenario's parameters",
+                      parameter->name);
+    if (parameter->names_software && parameter->fit.width > 0)
+        raise_message(state, "'%s' cannot both name the software and be fitted", parameter->name);
+}
+
+static bool has_derived_default(lua_State *state, int declaration)
+{
+    return lua_istable(state, declaration) && lua_rawgeti(state, declaration, 1) == LUA_TFUNCTION;
+}
+
+/* Pushes the default. One that is a function gets the table at `values`. */
+static void push_default(lua_State *state, const char *name, int declaration, int values)
+{
+    if (!has_derived_default(state, declaration))
+        return;
+    if (lua_getfield(state, declaration, "type") == LUA_TNIL)
+        raise_message(state, "parameter '%s' needs a type, as its default is a function", name);
+    lua_pop(state, 1);
+    lua_pushvalue(state, values);
+    lua_call(state, 1, 1);
+}
+
 /* Leaves the value, or nil, on top of the stack. The user's own mistake goes to *error, since no line is at fault. */
 static bool declare_one(lua_State *state, const struct declaring *declaring, const char *name, int declaration,
-                        GError **error)
+                        int values, GError **error)
 {
     check_declaration(state, name, declaration);
-    lua_rawgeti(state, declaration, 1);
+    push_default(state, name, declaration, values);
     int fallback = lua_gettop(state);
     int type =
         lua_getfield(state, declaration, "type") == LUA_TNIL ? type_of_default(state, fallback) : check_type(state, -1);
@@ -128,7 +189,9 @@ static bool declare_one(lua_State *state, const struct declaring *declaring, con
     struct parameter parameter = {name, g_intern_string(lua_tostring(state, -1)), .scope = declaring->scope};
     parameter.choices = choices_of(state, declaration);
     parameter.fallback = text_of(state, fallback, type);
+    parameter.fallback_is_derived = has_derived_default(state, declaration);
     parameter.takes_file = type == TYPE_FILE;
+    read_calibration_keys(state, declaration, type, &parameter);
     if (declaring->declare ? !declaring->declare(declaring, &parameter, error)
                            : !settings_declare(declaring->settings, &parameter, error))
         return false;
@@ -148,14 +211,12 @@ static int refuse_parameter(lua_State *state)
     return 0;
 }
 
-bool push_parameters(lua_State *state, int definition, const struct declaring *declaring)
+/* Declares those whose default is a function, or the others. The table of values lies just above `declared`. */
+static bool declare_all(lua_State *state, int declared, const struct declaring *declaring, bool derived)
 {
-    int declared = lua_gettop(state) + 1, values = declared + 1, next = declared + 2;
-    if (lua_getfield(state, definition, "params") == LUA_TNIL) {
-        lua_pop(state, 1);
-        lua_newtable(state);
-    }
-    lua_newtable(state);
+    enum { STACK_ROOM = 40 };
+    int values = declared + 1, next = declared + 2;
+    luaL_checkstack(state, STACK_ROOM, NULL);
     lua_getglobal(state, "pairs");
     lua_pushvalue(state, declared);
     lua_call(state, 1, 1);
@@ -165,16 +226,31 @@ bool push_parameters(lua_State *state, int definition, const struct declaring *d
         if (lua_isnil(state, next + 1))
             break;
         const char *name = luaL_checkstring(state, next + 1);
-        if (!declare_one(state, declaring, name, next + 2, &sandbox_of(state)->complaint))
+        if (has_derived_default(state, next + 2) != derived)
+            continue;
+        if (!declare_one(state, declaring, name, next + 2, values, &sandbox_of(state)->complaint))
             return false;
         lua_setfield(state, values, name);
     }
+    lua_settop(state, values);
+    return true;
+}
+
+bool push_parameters(lua_State *state, int definition, const struct declaring *declaring)
+{
+    int declared = lua_gettop(state) + 1, values = declared + 1;
+    if (lua_getfield(state, definition, "params") == LUA_TNIL) {
+        lua_pop(state, 1);
+        lua_newtable(state);
+    }
+    lua_newtable(state);
     lua_newtable(state);
     lua_pushvalue(state, declared);
     lua_pushcclosure(state, refuse_parameter, 1);
     lua_setfield(state, -2, "__index");
     lua_setmetatable(state, values);
-    lua_settop(state, values);
+    if (!declare_all(state, declared, declaring, false) || !declare_all(state, declared, declaring, true))
+        return false;
     lua_remove(state, declared);
     return true;
 }

@@ -8,13 +8,21 @@
 ---@alias Dimension "number"|"count"|"fraction"|"ratio"|"size"|"time"|"rate"|"frequency"|"flops"|"power"|"energy"
 ---@alias Figures table<string, any> a part's name and figures, as `rackcast list figures` has them
 
+---@class Fit how `rackcast calibrate` may move a constant
+---@field min Quantity? the parameter's own unless given
+---@field max Quantity? the parameter's own unless given; one of the two is needed
+---@field width number? of the prior round its default, in the logarithm; 0.5 unless given
+
 ---@class Parameter
----@field [1] any its default, or nil
+---@field [1] any its default, nil, or a function of the parameters with plain defaults that returns either
 ---@field [2] string? its help
 ---@field type (Dimension|"text"|"flag"|"shape"|"file")?
 ---@field choices string[]?
 ---@field min Quantity?
 ---@field max Quantity?
+---@field fit Fit? lets measured runs move it
+---@field names_software boolean? whether fitted constants hold only for the value that they were fitted with
+---@field label_beside string? a column of measured runs, beside which a cell that is none of the choices is a label
 
 ---@class Scenario
 ---@field run fun(rank: Rank, p: table, shared: any) the program of each rank
@@ -25,6 +33,7 @@
 ---@field ranks (fun(p: table, room: integer): integer)? how many of the ranks that there is room for the job takes
 ---@field layouts (fun(p: table, cluster: Cluster, room: integer?): table[]?)? parameters for a search to try
 ---@field fitted boolean? whether its kernels' speeds were fitted to measured runs
+---@field measured table<string, string>? columns of measured seconds, and the metric that predicts each
 ---@field setup (fun(p: table, cluster: Cluster): any)? runs once before the ranks, and returns `shared`
 ---@field replica (fun(id: integer, p: table, shared: any): integer)? the copy of the program that a rank is in
 ---@field lockstep (fun(p: table, shared: any): integer)? ranks in a row that do the same at the same time

@@ -20,6 +20,13 @@ struct layout_offer {
     GPtrArray *metrics; /* the names of those to show beside each; interned */
 };
 
+enum { MOST_TIME_COLUMNS = 8 };
+
+/* A column of a table of measured runs, and what predicts it: "time", a metric, or a part of one, as in "ttft.p99". */
+struct time_column {
+    const char *name, *metric; /* interned */
+};
+
 /* A front end puts this first in a struct of its own. The calls come once each, in this order. */
 struct workload {
     const char *name, *summary; /* interned; the summary may be NULL */
@@ -58,6 +65,8 @@ struct workload {
     GString *held_output; /* the caller's, for a run that may be thrown away: gets what it prints; or NULL */
     bool fitted;          /* its kernels' speeds were fitted to measured runs of the software that it stands for */
     int ranks;            /* fixed once it has declared its parameters; 0 if it takes all that the cluster has */
+
+    struct time_column measured[MOST_TIME_COLUMNS + 1]; /* sorted; a NULL name ends them */
 };
 
 static inline void workload_free(struct workload *workload) { workload->free(workload); }

@@ -152,7 +152,7 @@ char *show_text(const struct platform *platform, const struct settings *settings
     g_string_append_printf(text, "%d nodes, %d GPUs, %d NICs; %s when idle%s\n", cluster->node_count,
                            cluster->gpu_count, cluster->nic_count,
                            quantity_text(cluster_idle_power(cluster), POWER).text,
-                           platform->evidence ? "; calibrated" : "");
+                           platform->evidence || platform->has_software ? "; calibrated" : "");
     for (guint i = 0; i < cluster->pools->len; i++)
         write_pool(cluster->pools->pdata[i], text);
     for (guint i = 0; i < cluster->fabrics->len; i++)
@@ -237,7 +237,7 @@ json_t *show_json(const struct platform *platform, const struct settings *settin
                                              "gpus", cluster->gpu_count, "nics", cluster->nic_count, "switches",
                                              switches_json(&total), "cables", json_figure(total.cables), "idle_power_w",
                                              json_figure(cluster_idle_power(cluster)), "calibrated",
-                                             platform->evidence != NULL, "fabrics", fabrics, "parts", parts));
+                                             platform->evidence || platform->has_software, "fabrics", fabrics, "parts", parts));
     json_object_set_new(report, "halls", json_integer(cluster->halls.count));
     return report;
 }

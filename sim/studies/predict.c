@@ -28,25 +28,51 @@ static bool take_run_settings(struct prediction *prediction, GError **error)
                 conditions_take(settings, prediction->platform->cluster, prediction->tenants->placement.seed, error));
 }
 
-struct prediction *prediction_open_adjusted(const char *scenario, struct settings *settings, const GArray *adjustments,
-                                            GError **error)
+/* The scenario's parameters come before the platform's, but the platform may hold their defaults. So it is read first,
+ * and again if that fails or the scenario suggests another. Returns its source. */
+static const struct source *declare_scenario(struct prediction *prediction, GError **error)
+{
+    struct workload *workload = prediction->workload;
+    struct settings *settings = prediction->settings;
+    const struct premises *premises = &prediction->premises;
+    const char *usual = workload->platform ? workload->platform : "generic", *named = settings_peek(settings, "platform");
+    const struct source *source = premises->hardware;
+    if (!source)
+        source = prediction->source = source_open(named ? named : usual, NULL);
+    prediction->fitted = fitted_software_suggest(premises->software ? premises->software : source, workload, settings);
+    if (!workload->declare(workload, settings, error))
+        return NULL;
+    const char *chosen = platform_take_name(settings, usual);
+    if (premises->hardware || (source && g_str_equal(chosen, named ? named : usual)))
+        return source;
+    return prediction->suggested_source = source_open(chosen, error);
+}
+
+struct prediction *prediction_open_under(const char *scenario, struct settings *settings, struct premises premises,
+                                         GError **error)
 {
     owned(prediction) prediction = g_new(struct prediction, 1);
     *prediction = (struct prediction){.workload = workload_open(scenario, error),
                                       .settings = settings,
                                       .scenario = g_intern_string(scenario),
-                                      .adjustments = adjustments};
-    struct workload *workload = prediction->workload;
-    if (!workload || !workload->declare(workload, settings, error))
+                                      .premises = premises};
+    const struct source *source = prediction->workload ? declare_scenario(prediction, error) : NULL;
+    bool opened = source && (prediction->platform = platform_build(source, settings, premises.adjustments, error)) &&
+                  take_run_settings(prediction, error);
+    fitted_software_withdraw(&prediction->fitted, settings);
+    if (!opened)
         return NULL;
-    owned(source) source = platform_open(settings, workload->platform ? workload->platform : "generic", error);
-    if (!source || !(prediction->platform = platform_build(source, settings, adjustments, error)) ||
-        !take_run_settings(prediction, error))
-        return NULL;
-    g_autofree char *checksum = g_strconcat(g_checksum_get_string(source->checksum), prediction->tenants->checksum,
-                                            simgrid_options_text(), NULL);
+    g_autoptr(GChecksum) files = g_checksum_copy(source->checksum);
+    g_autofree char *checksum =
+        g_strconcat(g_checksum_get_string(files), prediction->tenants->checksum, simgrid_options_text(), NULL);
     prediction->checksum = g_intern_string(checksum);
     return g_steal_pointer(&prediction);
+}
+
+struct prediction *prediction_open_adjusted(const char *scenario, struct settings *settings, const GArray *adjustments,
+                                            GError **error)
+{
+    return prediction_open_under(scenario, settings, (struct premises){adjustments}, error);
 }
 
 struct prediction *prediction_open(const char *scenario, struct settings *settings, GError **error)
@@ -60,6 +86,8 @@ void prediction_free(struct prediction *prediction)
     g_clear_pointer(&prediction->tenants, tenants_free);
     g_clear_pointer(&prediction->workload, workload_free);
     g_clear_pointer(&prediction->platform, platform_free);
+    g_clear_pointer(&prediction->source, source_free);
+    g_clear_pointer(&prediction->suggested_source, source_free);
     g_free(prediction);
 }
 
@@ -68,7 +96,7 @@ static void record_settings(const struct settings *settings, struct result *resu
     for (guint i = 0; i < settings->parameters->len; i++) {
         const struct parameter *parameter = &g_array_index(settings->parameters, struct parameter, i);
         struct setting setting = {parameter->name, parameter->value, parameter->given, parameter->scope};
-        if (setting.value)
+        if (setting.value && (setting.given || !parameter->fallback_is_derived || setting.value != parameter->fallback))
             g_array_append_val(result->settings, setting);
         const struct parameter *other = settings_parameter(settings, SCOPE_PLATFORM, parameter->name);
         if (parameter->scope == SCOPE_SCENARIO && other && settings_peek(settings, parameter->name))
@@ -233,7 +261,8 @@ static struct result *run_again(const struct prediction *first, const GArray *ad
                                 const struct onlooker *onlooker, GString *output, GError **error)
 {
     owned(settings) settings = settings_copy(first->settings);
-    owned(prediction) again = prediction_open_adjusted(first->scenario, settings, adjustments, error);
+    struct premises premises = {adjustments, first->premises.hardware, first->premises.software};
+    owned(prediction) again = prediction_open_under(first->scenario, settings, premises, error);
     if (!again)
         return NULL;
     again->network.backend = first->network.backend;
@@ -251,7 +280,7 @@ static struct result *try_packets(struct prediction *prediction, const struct on
     g_autoptr(GString) output = g_string_new(NULL), repeated = g_string_new(NULL);
     prediction->network.backend = &packets_backend;
     prediction->network.trains = trial->trains;
-    owned(result) packets = run_again(prediction, prediction->adjustments, ALL_JOBS, &quiet, output, error);
+    owned(result) packets = run_again(prediction, prediction->premises.adjustments, ALL_JOBS, &quiet, output, error);
     if (packets && !backend_prefers_packets(trial, run, packets, output)) {
         prediction->network.backend = &fluid_backend;
         g_printerr("%s", run->output->str);
@@ -260,7 +289,7 @@ static struct result *try_packets(struct prediction *prediction, const struct on
     g_printerr("%s", output->str);
     if (!packets || !(onlooker->begin || onlooker->end))
         return g_steal_pointer(&packets);
-    owned(result) watched = run_again(prediction, prediction->adjustments, ALL_JOBS, onlooker, repeated, error);
+    owned(result) watched = run_again(prediction, prediction->premises.adjustments, ALL_JOBS, onlooker, repeated, error);
     return watched ? g_steal_pointer(&packets) : NULL;
 }
 
@@ -289,7 +318,7 @@ static bool time_jobs_alone(const struct prediction *together, const struct onlo
 {
     struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
     for (guint i = 0; i < result->jobs->len; i++) {
-        owned(result) alone = run_again(together, together->adjustments, (int)i, &quiet, NULL, error);
+        owned(result) alone = run_again(together, together->premises.adjustments, (int)i, &quiet, NULL, error);
         if (!alone)
             return false;
         g_array_index(result->jobs, struct job_time, i).alone = g_array_index(alone->jobs, struct job_time, i).seconds;
@@ -301,7 +330,7 @@ static bool time_jobs_alone(const struct prediction *together, const struct onlo
 static bool cover_rivals(const struct prediction *fitted, const struct onlooker *onlooker, struct result *result,
                          GError **error)
 {
-    const struct evidence *evidence = fitted->adjustments ? NULL : fitted->platform->evidence;
+    const struct evidence *evidence = fitted->premises.adjustments ? NULL : fitted->platform->evidence;
     struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
     double unwidened[] = {result->interval[0], result->interval[1]};
     for (guint i = 0; evidence && i < evidence->rivals->len; i++) {
@@ -318,6 +347,17 @@ static bool cover_rivals(const struct prediction *fitted, const struct onlooker 
     return true;
 }
 
+static void set_interval(const struct prediction *prediction, struct result *result)
+{
+    const struct platform *platform = prediction->platform;
+    const char *note = fitted_software_note(&prediction->fitted, platform->cluster);
+    if (note)
+        result_note(result, "%s", note);
+    if (!fitted_software_interval(&prediction->fitted, platform, result, NULL, result->seconds, result->interval) &&
+        !platform->is_exact)
+        interval_of_result(platform->cluster, platform->evidence, result);
+}
+
 struct result *prediction_run(struct prediction *prediction, const struct onlooker *onlooker, GError **error)
 {
     static const struct onlooker nobody = {0};
@@ -331,8 +371,7 @@ struct result *prediction_run(struct prediction *prediction, const struct onlook
     result->is_fitted = prediction->workload->fitted;
     record_settings(prediction->settings, result);
     assumptions_find(prediction->platform->cluster, result);
-    if (!prediction->platform->is_exact)
-        interval_of_result(prediction->platform->cluster, prediction->platform->evidence, result);
+    set_interval(prediction, result);
     if (!cover_rivals(prediction, onlooker, result, error))
         return NULL;
     note_grids(prediction->platform->cluster, result);

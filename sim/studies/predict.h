@@ -2,7 +2,15 @@
 #pragma once
 
 #include "sim/studies/conditions.h"
+#include "sim/studies/fitted_software.h"
 #include "sim/studies/tenants.h"
+
+/* What a caller puts in the place of what the settings name. Any member may be NULL, and all stay the caller's. */
+struct premises {
+    const GArray *adjustments;     /* some of the platform's figures */
+    const struct source *hardware; /* the platform */
+    const struct source *software; /* the platform whose fitted constants hold, where that is another */
+};
 
 struct prediction {
     struct workload *workload;
@@ -14,8 +22,10 @@ struct prediction {
     struct network_options network;
     const char *checksum; /* of the user's files that it has read, and of --cfg; interned */
 
-    const char *scenario;      /* as it was asked for; interned */
-    const GArray *adjustments; /* the caller's, or NULL */
+    const char *scenario; /* as it was asked for; interned */
+    struct premises premises;
+    struct source *source, *suggested_source; /* the platforms that it has read; either may be NULL */
+    struct fitted_software fitted;
 };
 
 /* Looks on while a run goes. Any member may be NULL. Where packets take the place of a fluid, it sees both runs in
@@ -34,6 +44,8 @@ struct prediction *prediction_open(const char *scenario, struct settings *settin
 /* The same, with some of the platform's figures replaced. */
 struct prediction *prediction_open_adjusted(const char *scenario, struct settings *settings, const GArray *adjustments,
                                             GError **error);
+struct prediction *prediction_open_under(const char *scenario, struct settings *settings, struct premises premises,
+                                         GError **error);
 void prediction_free(struct prediction *prediction);
 DEFINE_OWNED(prediction, prediction_free)
 

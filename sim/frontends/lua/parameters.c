@@ -1,5 +1,8 @@
-/* A scenario's `params` and `suggest`. */
+/* A scenario's `params`, `suggest` and `measured`. */
+#include <string.h>
+
 #include "models/sandbox/declarations.h"
+#include "models/sandbox/values.h"
 #include "sim/frontends/lua/script.h"
 
 static void read_suggestions(lua_State *state, int definition, int values)
@@ -38,4 +41,25 @@ int declare_parameters(lua_State *state)
     lua_setfield(state, LUA_REGISTRYINDEX, PARAMETERS);
     read_suggestions(state, DEFINED, VALUES);
     return 0;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct time_column *)a)->name, ((const struct time_column *)b)->name);
+}
+
+void read_time_columns(lua_State *state, int definition, struct time_column *columns)
+{
+    int count = 0, table = lua_gettop(state) + 1;
+    if (lua_getfield(state, definition, "measured") == LUA_TNIL)
+        return;
+    for (lua_pushnil(state); lua_next(state, table); lua_settop(state, table + 1)) {
+        const char *name = luaL_tolstring(state, table + 1, NULL);
+        if (count == MOST_TIME_COLUMNS || !g_regex_match_simple("^([a-z0-9]+_)+s$", name, G_REGEX_DOLLAR_ENDONLY, 0))
+            raise_message(state, "measured names up to %d columns of seconds, in lower case, as in { step_s = \"step_time\" }",
+                          MOST_TIME_COLUMNS);
+        columns[count++] = (struct time_column){g_intern_string(name),
+                                                g_intern_string(check_text(state, table + 2, "a measured metric"))};
+    }
+    qsort(columns, count, sizeof *columns, by_name);
 }

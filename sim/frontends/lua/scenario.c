@@ -61,6 +61,7 @@ static int define_scenario(lua_State *state)
         OPTION(struct workload, platform, OPTION_TEXT),
         OPTION(struct workload, fitted, OPTION_FLAG),
         {"params", .type = OPTION_OTHER},
+        {"measured", .type = OPTION_OTHER},
         {"suggest", .type = OPTION_OTHER},
         {"ranks", .type = OPTION_OTHER},
         {"layouts", .type = OPTION_OTHER},
@@ -77,6 +78,7 @@ static int define_scenario(lua_State *state)
     read_options(state, 1, options, &stated);
     check_part(state, "run", LUA_TFUNCTION, LUA_TFUNCTION);
     check_part(state, "params", LUA_TTABLE, LUA_TNIL);
+    check_part(state, "measured", LUA_TTABLE, LUA_TNIL);
     check_part(state, "ranks", LUA_TFUNCTION, LUA_TNIL);
     check_part(state, "layouts", LUA_TFUNCTION, LUA_TNIL);
     check_part(state, "setup", LUA_TFUNCTION, LUA_TNIL);
@@ -86,6 +88,7 @@ static int define_scenario(lua_State *state)
     script->workload.summary = g_intern_string(stated.summary);
     script->workload.platform = g_intern_string(stated.platform);
     script->workload.fitted = stated.fitted;
+    read_time_columns(state, 1, script->workload.measured);
     lua_settop(state, 1);
     lua_pushvalue(state, 1);
     lua_setfield(state, LUA_REGISTRYINDEX, DEFINITION);

@@ -51,6 +51,9 @@ static inline struct script *script_of(lua_State *state) { return fiber_of(state
 /* parameters.c: reads `params` and `suggest`. */
 int declare_parameters(lua_State *state);
 
+/* parameters.c: reads `measured` from the table at `definition`. */
+void read_time_columns(lua_State *state, int definition, struct time_column *columns);
+
 /* layouts.c: calls `layouts`, which is on top of the stack, and adds what it returns to the offer. */
 void read_layouts(lua_State *state, int room, struct layout_offer *offer);
 
