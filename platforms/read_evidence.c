@@ -42,7 +42,8 @@ static const char *find_departure(const struct cluster *cluster, const char *par
         /* A lone node has no use for the network's parts. */
         bool kept = part && cluster->node_count == 1 && part->kind == PART_LINK;
         for (guint i = 0; i < uses->len; i++)
-            kept = kept || (part && g_array_index(uses, struct part_use, i).part == part && part_is_as_calibrated(part));
+            kept =
+                kept || (part && g_array_index(uses, struct part_use, i).part == part && part_is_as_calibrated(part));
         if (!kept)
             return g_intern_string(*name);
     }

@@ -12,7 +12,7 @@ struct source {
     struct cluster *catalogue; /* has only parts. A fit builds thousands of platforms, so they are read once */
     struct element *root;
     const char *name, *summary; /* interned */
-    GPtrArray *software; /* struct software, in the order of the file */
+    GPtrArray *software;        /* struct software, in the order of the file */
     GChecksum *checksum;        /* of the user's files; platform_build adds the topology scripts that it reads */
 };
 

@@ -2,12 +2,35 @@
 #pragma once
 
 #include "calibration/diagnosis/health.h"
-#include "calibration/fit/fit.h"
+#include "calibration/fit/constants.h"
 #include "models/results/comparison.h"
+#include "models/results/software.h"
 
 /* A setting that a file's own statement about the machine stands in for. Strings are interned. */
 struct adoption {
     const char *name, *value, *file;
+};
+
+/* The fit of one software to its jobs. */
+struct software_fit {
+    struct software *record; /* its defaults are the words that were given */
+    GArray *constants;       /* struct constant */
+    const char *held;        /* the constants that every run states, with spaces between; interned */
+    GArray *places;          /* guint: its rows among the jobs' */
+};
+
+struct software_fit *software_fit_new(struct software *record);
+
+static inline struct constant *software_constant(const struct software_fit *fit, guint index)
+{
+    return &g_array_index(fit->constants, struct constant, index);
+}
+
+/* What was found of jobs. Each comparison has all their rows, or is NULL where there are none. */
+struct job_calibration {
+    GPtrArray *fits; /* struct software_fit; the last of a scenario is its default */
+    struct comparison *before, *after;
+    struct comparison *left_out; /* each row under a fit without its run; one that has no such time has a failure */
 };
 
 struct calibration {
@@ -15,10 +38,11 @@ struct calibration {
     struct health *health;
     struct fit *fit;
     struct harness_traits harness;
-    struct comparison *comparison; /* of the rows that were fitted, so no measure of accuracy */
+    struct comparison *comparison; /* of the benchmarks that were fitted, so no measure of accuracy */
     struct errors before;          /* of the same rows, on the platform as it was given */
-    GPtrArray *findings;           /* char *, owned: where the hardware or the fit falls short */
-    char *text;                    /* the calibrated platform, as XML */
+    struct job_calibration jobs;
+    GPtrArray *findings; /* char *, owned: where the hardware or the fit falls short */
+    char *text;          /* the calibrated platform, as XML */
 };
 
 struct calibration *calibration_new(void);

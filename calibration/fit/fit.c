@@ -13,6 +13,16 @@ enum { DIGITS = 4 };
 
 static void clear_rival(void *data) { g_array_unref(((struct rival *)data)->adjustments); }
 
+struct fit *fit_new(enum effort effort)
+{
+    struct fit *fit = g_new(struct fit, 1);
+    *fit = (struct fit){effort, g_array_new(FALSE, FALSE, sizeof(struct fitted_figure)),
+                        g_array_new(FALSE, FALSE, sizeof(struct adjustment)),
+                        .rivals = g_array_new(FALSE, FALSE, sizeof(struct rival))};
+    g_array_set_clear_func(fit->rivals, clear_rival);
+    return fit;
+}
+
 void fit_free(struct fit *fit)
 {
     g_array_unref(fit->figures);
@@ -27,7 +37,7 @@ static double rounded(const struct knob *knob, double value)
     return value;
 }
 
-static struct fitted_figure judge(const struct knob *knob, double value, double certainty)
+struct fitted_figure figure_judge(const struct knob *knob, double value, double certainty)
 {
     if (knob->rule->values)
         return (struct fitted_figure){*knob, value, value == knob->stock ? UNDETERMINED : FITTED};
@@ -78,7 +88,7 @@ static void restore_idle_switches(struct problem *problem, const struct point *p
             continue;
         owned(point) restored = point_with(problem, written, k, knob->stock);
         if (predicts_alike(problem, restored, written))
-            *figure_at(fit, k) = judge(knob, written->values[k] = knob->stock, 0);
+            *figure_at(fit, k) = figure_judge(knob, written->values[k] = knob->stock, 0);
     }
 }
 
@@ -92,7 +102,7 @@ static void fit_side(struct problem *problem, struct point **point, const bool *
     g_autofree double *certainties = knob_certainties(problem, *point);
     for (int k = 0; k < (int)problem->knobs->len; k++)
         if (problem->active[k])
-            *figure_at(fit, k) = judge(problem_knob(problem, k), (*point)->values[k], certainties[k]);
+            *figure_at(fit, k) = figure_judge(problem_knob(problem, k), (*point)->values[k], certainties[k]);
     restore_idle_switches(problem, *point, fit);
     g_autoptr(GArray) rivals = fit->effort == THOROUGH ? find_rivals(problem, *point) : NULL;
     for (guint i = 0; rivals && i < rivals->len; i++)
@@ -142,11 +152,7 @@ struct fit *fit_figures(const struct cluster *cluster, const GArray *rows, struc
 {
     g_autoptr(GArray) knobs = knobs_find(cluster, rows);
     g_autoptr(GArray) adjustments = g_array_new(FALSE, FALSE, sizeof(struct adjustment));
-    owned(fit) fit = g_new(struct fit, 1);
-    *fit = (struct fit){effort, g_array_new(FALSE, FALSE, sizeof(struct fitted_figure)),
-                        g_array_new(FALSE, FALSE, sizeof(struct adjustment)),
-                        .rivals = g_array_new(FALSE, FALSE, sizeof(struct rival))};
-    g_array_set_clear_func(fit->rivals, clear_rival);
+    owned(fit) fit = fit_new(effort);
     if (knobs->len == 0)
         return g_steal_pointer(&fit);
 

@@ -20,6 +20,9 @@ struct fitted_figure {
     const char *advice; /* a benchmark that would determine it and is not among the rows, or NULL */
 };
 
+/* The verdict on a knob that a fit has left at `value`, with the certainty of knob_certainties. */
+struct fitted_figure figure_judge(const struct knob *knob, double value, double certainty);
+
 /* Another explanation that fits the rows as well. */
 struct rival {
     struct fitted_figure cleared; /* as the fit has it; the rival leaves it at its stock value */
@@ -39,5 +42,8 @@ struct fit {
 /* The predictor must be able to run every row on the stock values. The caller owns the result. */
 struct fit *fit_figures(const struct cluster *cluster, const GArray *rows, struct predictor predictor,
                         enum effort effort, struct progress_span progress, GError **error);
+
+/* One of no figures. */
+struct fit *fit_new(enum effort effort);
 void fit_free(struct fit *fit);
 DEFINE_OWNED(fit, fit_free)

@@ -166,16 +166,25 @@ static void add_rival(struct element *record, const struct rival *rival)
     }
 }
 
+static struct element *start_file(const struct calibration *calibration, const char *name, const char *summary,
+                                  const struct settings *settings, const struct platform *platform)
+{
+    struct element *root = element_new(rule_find("platform"), NULL, 0);
+    put(root, "name", "%s", name);
+    put(root, "format", "%d", PLATFORM_FORMAT);
+    put(root, "summary", "%s", summary);
+    keep_settings(root, calibration, settings);
+    keep_size(root, settings, platform->cluster);
+    return root;
+}
+
 char *calibration_record(const struct calibration *calibration, const char *name, const struct source *source,
                          const struct settings *settings, const struct platform *platform)
 {
-    owned(element) root = element_new(rule_find("platform"), NULL, 0);
+    g_autofree char *summary =
+        g_strdup_printf("%s, calibrated on %u rows", source->name, calibration->comparison->rows->len);
+    owned(element) root = start_file(calibration, name, summary, settings, platform);
     g_autoptr(GString) parts = g_string_new(NULL);
-    put(root, "name", "%s", name);
-    put(root, "format", "%d", PLATFORM_FORMAT);
-    put(root, "summary", "%s, calibrated on %u rows", source->name, calibration->comparison->rows->len);
-    keep_settings(root, calibration, settings);
-    keep_size(root, settings, platform->cluster);
     add_figures(root, calibration, parts);
     add_corrections(root, calibration->fit->corrections);
     struct element *record = add(root, "calibration");
@@ -189,5 +198,85 @@ char *calibration_record(const struct calibration *calibration, const char *name
         add_rival(record, &g_array_index(calibration->fit->rivals, struct rival, i));
     add_sources(record, calibration->comparison);
     add_coverage(record, calibration->comparison);
+    return element_write(root, source->root);
+}
+
+/* Jobs */
+
+static struct element *add_word(struct element *record, const char *id, const char *name, const char *value)
+{
+    struct element *word = add(record, id);
+    put(word, "name", "%s", name);
+    put(word, g_str_equal(id, "seen") ? "values" : "value", "%s", value);
+    return word;
+}
+
+static void add_words(struct element *record, const char *id, const struct settings *words, const char *source)
+{
+    for (guint i = 0; i < words->assignments->len; i++) {
+        struct element *word =
+            add_word(record, id, settings_assignment(words, i)->name, settings_assignment(words, i)->value);
+        if (source)
+            put(word, "source", "%s", source);
+    }
+}
+
+/* One that the rows bear on is written even if it has not moved, as the others were fitted beside that value. */
+static void add_constants(struct element *record, const struct software_fit *fit)
+{
+    static const char *const sources[] = {[FITTED] = "fitted",
+                                          [FOLLOWED] = "moved by the fit, which did not tell it from others",
+                                          [UNDETERMINED] = "not moved by the fit"};
+    for (guint i = 0; i < fit->constants->len; i++) {
+        const struct constant *constant = software_constant(fit, i);
+        if (constant->is_felt)
+            put(add_word(record, "default", constant->name,
+                         quantity_literal(constant->value, constant->range.dimension, 15).text),
+                "source", "%s", sources[constant->verdict]);
+    }
+}
+
+static void add_runs(struct element *record, const struct run_coverage *seen)
+{
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    for (guint i = 0; i < seen->sizes->len; i++)
+        g_string_append_printf(sizes, "%s%d", i ? " " : "", g_array_index(seen->sizes, int, i));
+    struct element *runs = add(record, "runs");
+    put(runs, "metric", "%s", seen->metric);
+    put(runs, "rows", "%d", seen->rows);
+    put(runs, "sizes", "%s", sizes->str);
+    put(runs, "scatter", "%.3f", seen->scatter);
+    put(runs, "transfers", "%.1f%%", 100 * seen->transfers);
+}
+
+static void add_software(struct element *root, const struct software_fit *fit, const struct comparison *all)
+{
+    const struct software *software = fit->record;
+    struct element *record = add(root, "software");
+    put(record, "scenario", "%s", software->scenario);
+    put(record, "parts", "%s", software->parts);
+    put(record, "checksum", "%s", software->checksum);
+    add_words(record, "for", software->identity, NULL);
+    add_words(record, "default", software->defaults, "given to calibrate");
+    add_constants(record, fit);
+    for (guint i = 0; i < software->coverage->len; i++)
+        add_runs(record, &g_array_index(software->coverage, struct run_coverage, i));
+    add_words(record, "seen", software->choices, NULL);
+    owned(comparison) own = comparison_select(all, fit->places);
+    add_sources(record, own);
+}
+
+char *software_record(const struct calibration *calibration, const struct source *source,
+                      const struct settings *settings, const struct platform *platform)
+{
+    const struct job_calibration *jobs = &calibration->jobs;
+    const struct comparison *rows = jobs->after ? jobs->after : jobs->before;
+    g_autofree char *name =
+        g_strconcat(source->name, g_str_has_suffix(source->name, "-calibrated") ? "" : "-calibrated", NULL);
+    g_autofree char *summary = g_strdup_printf("%s, with software fitted to %d measured times", source->name,
+                                               comparison_errors(rows, true, NULL).rows);
+    owned(element) root = start_file(calibration, name, summary, settings, platform);
+    for (guint i = 0; i < jobs->fits->len; i++)
+        add_software(root, jobs->fits->pdata[i], rows);
     return element_write(root, source->root);
 }

@@ -7,3 +7,7 @@
 /* `settings` are those that `platform` was built with, and become the defaults. The caller owns the text. */
 char *calibration_record(const struct calibration *calibration, const char *name, const struct source *source,
                          const struct settings *settings, const struct platform *platform);
+
+/* The same for the jobs' part of it, over a platform whose hardware is as it should be. */
+char *software_record(const struct calibration *calibration, const struct source *source,
+                      const struct settings *settings, const struct platform *platform);

@@ -10,25 +10,37 @@
 
 enum { QUICK_RANKS = 32, QUICK_LENGTH = 36 };
 
-static double typical_error(const struct problem *problem, const struct point *point, unsigned families)
+/* Rows of one kind err by as much: benchmarks of one family, or one metric of jobs. */
+static bool are_of_one_kind(const struct measurement *a, const struct measurement *b)
+{
+    return measurement_families(a) == measurement_families(b) && a->job.metric == b->job.metric;
+}
+
+static double typical_error(const struct problem *problem, const struct point *point, const struct measurement *like)
 {
     g_autofree double *errors = g_new(double, problem->rows->len);
     size_t count = 0;
     for (int i = 0; i < (int)problem->rows->len; i++)
-        if (measurement_families(problem_row(problem, i)) == families && problem->worths[i] > 0)
+        if (are_of_one_kind(problem_row(problem, i), like) && problem->worths[i] > 0)
             errors[count++] = fabs(log(point->seconds[i] / problem_row(problem, i)->seconds));
-    double least = families == OF_NCCL ? LEAST_NCCL_SCALE : LEAST_SCALE;
+    double least = measurement_families(like) == OF_NCCL ? LEAST_NCCL_SCALE : LEAST_SCALE;
     return count ? CLAMP(1.5 * gsl_stats_median(errors, 1, count), least, MOST_SCALE) : MOST_SCALE;
 }
 
 void scale_rows(struct problem *problem, struct point *point, double scale)
 {
-    double typical[OF_ALL + 1];
-    for (unsigned families = 1; families <= OF_ALL; families++)
-        typical[families] = scale > 0 ? scale : typical_error(problem, point, families);
-    for (int i = 0; i < (int)problem->rows->len; i++)
-        problem->scales[i] =
-            hypot(typical[measurement_families(problem_row(problem, i))], problem_row(problem, i)->spread / 2);
+    int rows = (int)problem->rows->len;
+    g_autofree bool *is_set = g_new0(bool, rows);
+    for (int first = 0; first < rows; first++) {
+        if (is_set[first])
+            continue;
+        double typical = scale > 0 ? scale : typical_error(problem, point, problem_row(problem, first));
+        for (int i = first; i < rows; i++)
+            if (are_of_one_kind(problem_row(problem, i), problem_row(problem, first))) {
+                problem->scales[i] = hypot(typical, problem_row(problem, i)->spread / 2);
+                is_set[i] = true;
+            }
+    }
     point_price(problem, point);
 }
 

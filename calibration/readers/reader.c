@@ -19,7 +19,7 @@ struct omission {
 };
 
 /* Where the path ends: a name that exists wins, then the longest that exists, then the last colon before a fact. */
-static size_t path_length(const char *argument)
+size_t measurements_path_length(const char *argument)
 {
     g_autofree char *path = g_strdup(argument);
     while (!g_file_test(path, G_FILE_TEST_EXISTS) && strchr(path, ':'))
@@ -41,7 +41,7 @@ static int count_lines(const char *text)
 
 struct printout *printout_open(const char *argument, GError **error)
 {
-    size_t length = path_length(argument);
+    size_t length = measurements_path_length(argument);
     g_autofree char *path = g_strndup(argument, length);
     g_autofree char *bytes = text_file_read(path, MEASUREMENT_FILE_BYTES, error);
     if (!bytes)

@@ -11,6 +11,9 @@ enum {
     MEASUREMENT_FILE_ROWS = 100000,
 };
 
+/* How much of an argument is the path; the rest is facts. */
+size_t measurements_path_length(const char *argument);
+
 /* Whether the file holds the output of a known tool other than a table, sound or not. */
 bool measurements_recognise(const char *argument);
 

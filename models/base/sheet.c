@@ -27,6 +27,7 @@ struct sheet {
     int *position; /* of each known column among a row's cells, or -1 */
     int *clues;    /* in each known column */
     int all_clues;
+    GPtrArray *headings;
     GArray *rows;
 };
 
@@ -168,6 +169,16 @@ static struct header find_header(const char *text, const char *const *columns)
 
 bool sheet_has_header(const char *text, const char *const *columns) { return find_header(text, columns).start; }
 
+bool sheet_header_has(const char *text, const char *const *columns, const char *column)
+{
+    struct header header = find_header(text, columns);
+    if (!header.start)
+        return false;
+    int open_quote = 0;
+    g_autoptr(GArray) rows = split(header.start, line_length(header.start), header.separator, header.line, &open_quote);
+    return count_known(&g_array_index(rows, struct row, 0), (const char *const[]){column, NULL}) > 0;
+}
+
 /* Numbers */
 
 /* The cell without currency or per cent signs, and with ' for every kind of blank or apostrophe between digits. */
@@ -273,6 +284,7 @@ static bool place_columns(struct sheet *sheet, const GPtrArray *headings, GError
     for (int i = 0; sheet->columns[i]; i++)
         sheet->position[i] = -1;
     for (guint i = 0; i < headings->len; i++) {
+        g_ptr_array_add(sheet->headings, column_name(headings->pdata[i]));
         int column = column_headed(sheet->columns, headings->pdata[i]);
         if (column >= 0 && sheet->position[column] >= 0)
             return bad_input(error, "%s:%d: two columns are named %s; rename or remove one", sheet->path,
@@ -370,6 +382,7 @@ struct sheet *sheet_parse(const char *path, const char *text, const char *const 
                             .header = find_header(text, columns),
                             .position = g_new0(int, count),
                             .clues = g_new0(int, count),
+                            .headings = g_ptr_array_new_with_free_func(g_free),
                             .rows = g_array_new(FALSE, FALSE, sizeof(struct row))};
     g_array_set_clear_func(sheet->rows, clear_row);
     if (fill(sheet, error))
@@ -382,6 +395,7 @@ void sheet_free(struct sheet *sheet)
 {
     g_free(sheet->position);
     g_free(sheet->clues);
+    g_ptr_array_unref(sheet->headings);
     g_array_unref(sheet->rows);
     g_free(sheet);
 }
@@ -391,6 +405,8 @@ int sheet_rows(const struct sheet *sheet) { return (int)sheet->rows->len; }
 int sheet_line(const struct sheet *sheet, int row) { return g_array_index(sheet->rows, struct row, row).line; }
 
 int sheet_header_line(const struct sheet *sheet) { return sheet->header.line; }
+
+const GPtrArray *sheet_headings(const struct sheet *sheet) { return sheet->headings; }
 
 static int position_of(const struct sheet *sheet, const char *column)
 {

@@ -13,6 +13,9 @@ struct sheet;
  * the row among the first hundred with the most of them, and at least two. */
 bool sheet_has_header(const char *text, const char *const *columns);
 
+/* Whether there is such a header, and it has that one of the columns. */
+bool sheet_header_has(const char *text, const char *const *columns, const char *column);
+
 /* The caller owns the result, and keeps `path` and `columns` alive. On failure: NULL, with file and line in *error. */
 struct sheet *sheet_parse(const char *path, const char *text, const char *const *columns, GError **error);
 void sheet_free(struct sheet *sheet);
@@ -23,6 +26,9 @@ int sheet_rows(const struct sheet *sheet);
 int sheet_line(const struct sheet *sheet, int row);
 int sheet_header_line(const struct sheet *sheet);
 bool sheet_has_column(const struct sheet *sheet, const char *column);
+
+/* The names of all its columns in order, known or not, as `columns` would spell them. They are the sheet's. */
+const GPtrArray *sheet_headings(const struct sheet *sheet);
 
 /* Without the blanks around it. NULL where the cell is empty, "-" or "n/a", or there is no such column. */
 const char *sheet_text(const struct sheet *sheet, int row, const char *column);

@@ -19,13 +19,21 @@ void comparison_free(struct comparison *comparison)
     g_free(comparison);
 }
 
+struct comparison *comparison_select(const struct comparison *comparison, const GArray *places)
+{
+    struct comparison *part = comparison_new(comparison->platform);
+    for (guint i = 0; i < places->len; i++)
+        g_array_append_vals(part->rows, comparison_row(comparison, g_array_index(places, guint, i)), 1);
+    return part;
+}
+
 struct errors comparison_errors(const struct comparison *comparison, bool fitted, const char *file)
 {
     g_autofree double *misses = g_new(double, comparison->rows->len + 1);
     int count = 0, inside = 0;
     for (guint i = 0; i < comparison->rows->len; i++) {
         const struct compared_row *row = comparison_row(comparison, i);
-        if (row->fitted != fitted || (file && row->measured.file != file))
+        if (row->failure || row->fitted != fitted || (file && row->measured.file != file))
             continue;
         misses[count++] = fabs(row_miss(row));
         inside += row->measured.seconds >= row->interval[0] && row->measured.seconds <= row->interval[1];

@@ -11,6 +11,7 @@ struct compared_row {
     double doubts[DOUBT_COUNT];       /* the amounts that give the interval, before any rival widens it */
     const char *algorithm, *protocol; /* by which a collective was simulated; NULL for other rows, or no protocol */
     bool fitted;
+    const char *failure; /* why a job could not run, and so has no prediction; otherwise NULL. Interned. */
 };
 
 struct comparison {
@@ -22,6 +23,9 @@ struct comparison {
 struct comparison *comparison_new(const char *platform);
 void comparison_free(struct comparison *comparison);
 DEFINE_OWNED(comparison, comparison_free)
+
+/* Copies of the rows at those places (guint), without notes. The caller owns the result. */
+struct comparison *comparison_select(const struct comparison *comparison, const GArray *places);
 
 static inline struct compared_row *comparison_row(const struct comparison *comparison, guint index)
 {
@@ -38,5 +42,5 @@ struct errors {
     double inside; /* the share of the rows that their intervals hold */
 };
 
-/* Of the rows that were fitted, or of the others; of one file, or with NULL of all. */
+/* Of the rows that were fitted, or of the others; of one file, or with NULL of all. Failures do not count. */
 struct errors comparison_errors(const struct comparison *comparison, bool fitted, const char *file);

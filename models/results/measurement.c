@@ -17,6 +17,39 @@ void measurements_free(struct measurements *measurements)
     g_free(measurements);
 }
 
+static GArray *append_rows(GArray *into, const GArray *rows, bool of_jobs)
+{
+    for (guint i = 0; i < rows->len; i++)
+        if (measurement_is_job(&g_array_index(rows, struct measurement, i)) == of_jobs)
+            g_array_append_val(into, g_array_index(rows, struct measurement, i));
+    return into;
+}
+
+GArray *measurements_jobs(const struct measurements *measurements)
+{
+    return append_rows(g_array_new(FALSE, FALSE, sizeof(struct measurement)), measurements->rows, true);
+}
+
+struct measurements *measurements_benchmarks(const struct measurements *measurements)
+{
+    struct measurements *own = measurements_new();
+    append_rows(own->rows, measurements->rows, false);
+    g_array_append_vals(own->observations, measurements->observations->data, measurements->observations->len);
+    for (guint i = 0; i < measurements->notes->len; i++)
+        g_ptr_array_add(own->notes, g_strdup(measurements->notes->pdata[i]));
+    return own;
+}
+
+void note_once(GPtrArray *notes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
+        g_ptr_array_add(notes, g_steal_pointer(&note));
+}
+
 unsigned measurement_families(const struct measurement *row)
 {
     static const unsigned families[] = {
@@ -27,6 +60,7 @@ unsigned measurement_families(const struct measurement *row)
         [EXPERIMENT_KERNEL] = OF_KERNELS,
         [EXPERIMENT_GEMM] = OF_KERNELS,
         [EXPERIMENT_OVERLAP] = OF_COPIES | OF_KERNELS,
+        [EXPERIMENT_JOB] = 0,
     };
     if (row->experiment == EXPERIMENT_COPY && row->copy.direction == WITHIN_DEVICE)
         return OF_KERNELS;

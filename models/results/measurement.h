@@ -1,4 +1,4 @@
-/* One timed benchmark point as plain data: enough to run it again in the simulator, as its tool ran it. */
+/* One timed benchmark point or job as plain data: enough to run it again in the simulator, as its tool ran it. */
 #pragma once
 
 #include <glib.h>
@@ -17,6 +17,7 @@ enum experiment {
     EXPERIMENT_KERNEL,  /* `count` kernels of `flops` and `bytes` queued, then a synchronize: the whole over `count` */
     EXPERIMENT_GEMM,    /* the same, for a matrix product */
     EXPERIMENT_OVERLAP, /* the whole of the `overlap` scenario, with `count` chunks */
+    EXPERIMENT_JOB,     /* a metric of a scenario's run. Its `op` is the scenario's name. */
 };
 
 /* What a file says of a switch. */
@@ -101,9 +102,25 @@ struct measurement {
     } kernel;
 
     struct stated_transport transport;
+
+    struct {
+        const char *scenario;        /* a stock name or a path */
+        const char *column, *metric; /* that hold the time, and that predicts it */
+        const char *cells, *facts;   /* its other cells, and what follows the file's name: name=value, a line each */
+        const char *label;           /* its first cells, where they are words */
+        int workers;                 /* its GPUs, or else its ranks. Like `nodes`, it is known once it has run. */
+    } job;
 };
 
-/* Bits of enum family. */
+static inline bool measurement_is_job(const struct measurement *row) { return row->experiment == EXPERIMENT_JOB; }
+
+/* Whether they are times of one line of a table of jobs. */
+static inline bool measurements_share_run(const struct measurement *a, const struct measurement *b)
+{
+    return a->file == b->file && a->line == b->line && a->job.facts == b->job.facts;
+}
+
+/* Bits of enum family; none for a job. */
 unsigned measurement_families(const struct measurement *row);
 
 /* Whether it is of NCCL on several GPUs of one node and does not say how many each process drove. There nccl-tests runs
@@ -147,3 +164,10 @@ struct measurements {
 struct measurements *measurements_new(void);
 void measurements_free(struct measurements *measurements);
 DEFINE_OWNED(measurements, measurements_free)
+
+/* Copies of the rows of jobs, or of the benchmarks' with the observations and notes. The caller owns each. */
+GArray *measurements_jobs(const struct measurements *measurements);
+struct measurements *measurements_benchmarks(const struct measurements *measurements);
+
+/* Adds a note to a list that owns its strings, unless it is there already. */
+void note_once(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);

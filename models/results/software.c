@@ -7,8 +7,11 @@ static void clear_coverage(void *coverage) { g_array_unref(((struct run_coverage
 struct software *software_new(const char *scenario)
 {
     struct software *software = g_new(struct software, 1);
-    *software = (struct software){g_intern_string(scenario), settings_new(), settings_new(),
-                                  g_array_new(FALSE, FALSE, sizeof(struct run_coverage)), settings_new(),
+    *software = (struct software){g_intern_string(scenario),
+                                  settings_new(),
+                                  settings_new(),
+                                  g_array_new(FALSE, FALSE, sizeof(struct run_coverage)),
+                                  settings_new(),
                                   g_hash_table_new(NULL, NULL)};
     g_array_set_clear_func(software->coverage, clear_coverage);
     return software;

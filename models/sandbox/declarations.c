@@ -128,8 +128,9 @@ static struct fit_range fit_range_of(lua_State *state, const char *name, int dec
     if (!lua_istable(state, fit))
         raise_message(state, "the fit of '%s' is a table such as { min = 0.5, max = 2, width = 0.2 }", name);
     if (type == COUNT || type >= DIMENSION_COUNT)
-        raise_message(state, "'%s' cannot be fitted, as it is a whole number or no quantity; give it a type such as \"number\"",
-                      name);
+        raise_message(
+            state, "'%s' cannot be fitted, as it is a whole number or no quantity; give it a type such as \"number\"",
+            name);
     check_keys(state, fit, (const char *const[]){"min", "max", "width", NULL}, "key of a fit");
     double least = quantity_at(state, declaration, "min", type, 0),
            most = quantity_at(state, declaration, "max", type, INFINITY);
@@ -139,7 +140,8 @@ static struct fit_range fit_range_of(lua_State *state, const char *name, int dec
     if (isinf(range.most) || range.least >= range.most || range.least < least || range.most > most)
         raise_message(state, "the fit of '%s' needs a max above its min, and both within the parameter's own", name);
     if (range.width < 0.001 || range.width > 10)
-        raise_message(state, "the width of the fit of '%s' is in the logarithm, from 0.001 to 10; 0.1 is about 10 %%", name);
+        raise_message(state, "the width of the fit of '%s' is in the logarithm, from 0.001 to 10; 0.1 is about 10 %%",
+                      name);
     return range;
 }
 

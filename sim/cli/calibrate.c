@@ -7,6 +7,7 @@
 #include "sim/studies/validate.h"
 
 static void show_progress(double done) { progress_show("fitting: %.0f %%", 100 * done); }
+static void show_trials(int done, int trials) { progress_show("fitting: %d of this round's %d runs", done, trials); }
 
 static const struct flag flags[] = {OUTPUT_FLAG("the calibrated platform"), JSON_FLAG, HTML_FLAG, {0}};
 
@@ -18,7 +19,8 @@ static bool run(const struct invocation *invocation, GError **error)
     owned(measurements) measurements = measurements_open(invocation->words, error);
     if (!measurements)
         return false;
-    owned(calibration) calibration = calibrate(measurements, invocation->settings, show_progress, error);
+    owned(calibration) calibration = calibrate_all(measurements, invocation->settings,
+                                                   (struct calibration_progress){show_progress, show_trials}, error);
     if (!calibration || !text_file_write(path, calibration->text, error))
         return false;
     const char *html = invocation_flag(invocation, "html");

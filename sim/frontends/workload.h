@@ -20,10 +20,10 @@ struct layout_offer {
     GPtrArray *metrics; /* the names of those to show beside each; interned */
 };
 
-enum { MOST_TIME_COLUMNS = 8 };
+enum { MOST_MEASURED_COLUMNS = 8 };
 
 /* A column of a table of measured runs, and what predicts it: "time", a metric, or a part of one, as in "ttft.p99". */
-struct time_column {
+struct measured_column {
     const char *name, *metric; /* interned */
 };
 
@@ -66,7 +66,7 @@ struct workload {
     bool fitted;          /* its kernels' speeds were fitted to measured runs of the software that it stands for */
     int ranks;            /* fixed once it has declared its parameters; 0 if it takes all that the cluster has */
 
-    struct time_column measured[MOST_TIME_COLUMNS + 1]; /* sorted; a NULL name ends them */
+    struct measured_column measured[MOST_MEASURED_COLUMNS + 1]; /* sorted; a NULL name ends them */
 };
 
 static inline void workload_free(struct workload *workload) { workload->free(workload); }

@@ -23,3 +23,15 @@ GPtrArray *calibration_gaps(const struct calibration *calibration);
 
 /* What sets a row apart from others of its operation and size: "2 x 8 ranks, ring". */
 char *measurement_setting(const struct measurement *row);
+
+/* The errors of a calibration's jobs, all together or those of one software. */
+struct job_errors {
+    struct errors before, after, left_out;
+};
+struct job_errors calibration_job_errors(const struct calibration *calibration, const struct software_fit *fit);
+
+/* Paragraphs on the constants of one software that were not fitted. */
+GPtrArray *software_gaps(const struct software_fit *fit);
+
+/* A paragraph for each job that could not run, with its line and the cause. The comparison may be NULL. */
+GPtrArray *comparison_failures(const struct comparison *comparison);

@@ -232,12 +232,12 @@ json_t *show_json(const struct platform *platform, const struct settings *settin
         if (parameter->scope == SCOPE_PLATFORM)
             json_object_set_new(params, parameter->name, json_text(parameter->value));
     }
-    json_object_update_new(report, json_pack("{so so si si si so so so sb so so}", "platform",
-                                             json_text(platform->name), "params", params, "nodes", cluster->node_count,
-                                             "gpus", cluster->gpu_count, "nics", cluster->nic_count, "switches",
-                                             switches_json(&total), "cables", json_figure(total.cables), "idle_power_w",
-                                             json_figure(cluster_idle_power(cluster)), "calibrated",
-                                             platform->evidence || platform->has_software, "fabrics", fabrics, "parts", parts));
+    json_object_update_new(
+        report, json_pack("{so so si si si so so so sb so so}", "platform", json_text(platform->name), "params", params,
+                          "nodes", cluster->node_count, "gpus", cluster->gpu_count, "nics", cluster->nic_count,
+                          "switches", switches_json(&total), "cables", json_figure(total.cables), "idle_power_w",
+                          json_figure(cluster_idle_power(cluster)), "calibrated",
+                          platform->evidence || platform->has_software, "fabrics", fabrics, "parts", parts));
     json_object_set_new(report, "halls", json_integer(cluster->halls.count));
     return report;
 }

@@ -1,8 +1,11 @@
 #include "sim/studies/calibrate.h"
 
 #include "calibration/fit/findings.h"
+#include "calibration/fit/job_findings.h"
 #include "calibration/fit/record.h"
+#include "sim/studies/calibrate_jobs.h"
 #include "sim/studies/experiments.h"
+#include "sim/studies/job_runs.h"
 #include "sim/studies/screening.h"
 #include "sim/studies/subject.h"
 #include "sim/studies/validate.h"
@@ -187,5 +190,36 @@ struct calibration *calibrate(struct measurements *measurements, struct settings
         return NULL;
     tell_harness(calibration);
     find_shortfalls(subject->platform->cluster, calibration);
+    return g_steal_pointer(&calibration);
+}
+
+static struct calibration *without_benchmarks(const struct measurements *none)
+{
+    struct calibration *calibration = calibration_new();
+    calibration->health = health_new(none);
+    calibration->fit = fit_new(THOROUGH);
+    calibration->comparison = comparison_new("");
+    for (guint i = 0; i < none->notes->len; i++)
+        note_once(calibration->comparison->notes, "%s", (char *)none->notes->pdata[i]);
+    return calibration;
+}
+
+struct calibration *calibrate_all(const struct measurements *measurements, const struct settings *settings,
+                                  struct calibration_progress progress, GError **error)
+{
+    g_autoptr(GArray) jobs = measurements_jobs(measurements);
+    if (jobs->len > MOST_FITTED_JOBS) {
+        bad_input(error, "a calibration takes at most %d times of jobs; a few dozen that differ will do",
+                  MOST_FITTED_JOBS);
+        return NULL;
+    }
+    owned(measurements) benchmarks = measurements_benchmarks(measurements);
+    owned(settings) of_hardware = jobs->len ? words_for_hardware(jobs, settings) : settings_copy(settings);
+    owned(calibration) calibration = benchmarks->rows->len
+                                         ? calibrate(benchmarks, of_hardware, progress.of_hardware, error)
+                                         : without_benchmarks(benchmarks);
+    if (!calibration || (jobs->len && !calibrate_jobs(calibration, jobs, settings, progress.of_jobs, error)))
+        return NULL;
+    find_outdated_software(calibration);
     return g_steal_pointer(&calibration);
 }

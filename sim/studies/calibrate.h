@@ -10,3 +10,13 @@ enum { MOST_FITTED_ROWS = 20000 };
  * Rows that the fit must not see are removed from `measurements`. The caller owns the result. */
 struct calibration *calibrate(struct measurements *measurements, struct settings *settings, fit_progress *progress,
                               GError **error);
+
+/* Either may be NULL. */
+struct calibration_progress {
+    fit_progress *of_hardware;
+    void (*of_jobs)(int done, int trials); /* starts again with each round */
+};
+
+/* The same for benchmarks and jobs together: first the hardware, and then the software with the hardware held. */
+struct calibration *calibrate_all(const struct measurements *measurements, const struct settings *settings,
+                                  struct calibration_progress progress, GError **error);

@@ -9,6 +9,7 @@
 #include "models/base/text_file.h"
 #include "sim/studies/check_baseline.h"
 #include "sim/studies/check_causes.h"
+#include "sim/studies/job_table.h"
 #include "sim/studies/validate.h"
 
 static symptom_finder *const finders[] = {find_stated_faults,         find_odd_gpus, find_odd_runs, find_falls,
@@ -105,6 +106,13 @@ static bool read_file(const char *argument, const struct settings *settings, str
     enum dump_kind kind = text ? dump_kind_of(text) : NO_DUMP;
     if (text && kind == NO_DUMP && skip_status_output(argument, text, measurements))
         return true;
+    if (kind == NO_DUMP && job_table_recognise(argument)) {
+        note_once(measurements->notes,
+                  "%s: skipped, as a job's time does not tell slow hardware from slow software; `rackcast validate` "
+                  "holds such a table against the model, and `check` needs benchmarks or topology dumps",
+                  argument);
+        return true;
+    }
     bool is_benchmark = kind == NO_DUMP || measurements_recognise(argument);
     if (is_benchmark && !measurements_read(measurements, argument, error))
         return false;

@@ -35,7 +35,8 @@ static const struct source *declare_scenario(struct prediction *prediction, GErr
     struct workload *workload = prediction->workload;
     struct settings *settings = prediction->settings;
     const struct premises *premises = &prediction->premises;
-    const char *usual = workload->platform ? workload->platform : "generic", *named = settings_peek(settings, "platform");
+    const char *usual = workload->platform ? workload->platform : "generic",
+               *named = settings_peek(settings, "platform");
     const struct source *source = premises->hardware;
     if (!source)
         source = prediction->source = source_open(named ? named : usual, NULL);
@@ -289,7 +290,8 @@ static struct result *try_packets(struct prediction *prediction, const struct on
     g_printerr("%s", output->str);
     if (!packets || !(onlooker->begin || onlooker->end))
         return g_steal_pointer(&packets);
-    owned(result) watched = run_again(prediction, prediction->premises.adjustments, ALL_JOBS, onlooker, repeated, error);
+    owned(result) watched =
+        run_again(prediction, prediction->premises.adjustments, ALL_JOBS, onlooker, repeated, error);
     return watched ? g_steal_pointer(&packets) : NULL;
 }
 

@@ -5,7 +5,9 @@
 #include "calibration/readers/readers.h"
 #include "models/results/intervals.h"
 #include "sim/studies/experiments.h"
+#include "sim/studies/job_table.h"
 #include "sim/studies/subject.h"
+#include "sim/studies/validate_jobs.h"
 
 void refuse_no_rows(const struct measurements *measurements, GError **error)
 {
@@ -15,11 +17,25 @@ void refuse_no_rows(const struct measurements *measurements, GError **error)
     bad_input(error, "no row can be used%s%s", reasons->len ? ":" : "", reasons->str);
 }
 
+static bool read_file(struct measurements *into, const char *argument, GError **error)
+{
+    if (job_table_recognise(argument))
+        return job_table_read(into, argument, error);
+    g_autoptr(GError) fault = NULL;
+    if (measurements_read(into, argument, &fault))
+        return true;
+    if (job_table_lacks_scenario(argument))
+        return bad_input(error, "%s. If its rows are runs of a scenario, name that: FILE:scenario=my.lua",
+                         fault->message);
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
+}
+
 struct measurements *measurements_open(const GPtrArray *arguments, GError **error)
 {
     owned(measurements) measurements = measurements_new();
     for (guint i = 0; i < arguments->len; i++) {
-        if (!measurements_read(measurements, arguments->pdata[i], error))
+        if (!read_file(measurements, arguments->pdata[i], error))
             return NULL;
         if (measurements->rows->len > MOST_COMPARED_ROWS) {
             bad_input(error, "the files hold more than %d rows; give fewer", MOST_COMPARED_ROWS);
@@ -199,4 +215,35 @@ struct comparison *validate_as_stated(const struct measurements *measurements, s
     }
     g_ptr_array_extend(whole->notes, measurements->notes, copy_note, NULL);
     return g_steal_pointer(&whole);
+}
+
+/* Puts the rows of the two in the order of the input. */
+static struct comparison *interleave(const GArray *input, const struct comparison *benchmarks,
+                                     const struct comparison *jobs)
+{
+    bool differs = *benchmarks->platform && !strstr(jobs->platform, benchmarks->platform);
+    g_autofree char *names = g_strjoin(" and ", benchmarks->platform, jobs->platform, NULL);
+    struct comparison *whole = comparison_new(differs ? g_intern_string(names) : jobs->platform);
+    for (guint i = 0, of_jobs = 0; i < input->len; i++) {
+        bool is_job = measurement_is_job(&g_array_index(input, struct measurement, i));
+        g_array_append_vals(whole->rows,
+                            is_job ? comparison_row(jobs, of_jobs) : comparison_row(benchmarks, i - of_jobs), 1);
+        of_jobs += is_job;
+    }
+    add_new_notes(whole->notes, benchmarks->notes);
+    add_new_notes(whole->notes, jobs->notes);
+    return whole;
+}
+
+struct comparison *validate_all(const struct measurements *measurements, struct settings *settings,
+                                void (*progress)(int done, int jobs), GError **error)
+{
+    g_autoptr(GArray) rows = measurements_jobs(measurements);
+    if (rows->len == 0)
+        return validate_as_stated(measurements, settings, error);
+    owned(measurements) benchmarks = measurements_benchmarks(measurements);
+    owned(settings) of_hardware = words_for_hardware(rows, settings);
+    owned(comparison) hardware = validate_as_stated(benchmarks, of_hardware, error);
+    owned(comparison) jobs = hardware ? validate_jobs(rows, settings, progress, error) : NULL;
+    return jobs ? interleave(measurements->rows, hardware, jobs) : NULL;
 }

@@ -6,7 +6,8 @@
 
 enum { MOST_COMPARED_ROWS = 100000 };
 
-/* Reads files as measurements_read does. It is an error if they hold no row. The caller owns the result. */
+/* Reads files as measurements_read or job_table_read does. It is an error if they hold no row. The caller owns the
+ * result. */
 struct measurements *measurements_open(const GPtrArray *arguments, GError **error);
 
 /* The error for files that hold no row, with the reasons why theirs were left out. */
@@ -27,3 +28,7 @@ void comparison_bound(struct comparison *comparison, const struct platform *plat
  * against the one that it states. The notes say so, and where a file contradicts the platform. */
 struct comparison *validate_as_stated(const struct measurements *measurements, struct settings *settings,
                                       GError **error);
+
+/* The same for benchmarks and jobs together, whose scenarios take their own words. `progress` may be NULL. */
+struct comparison *validate_all(const struct measurements *measurements, struct settings *settings,
+                                void (*progress)(int done, int jobs), GError **error);

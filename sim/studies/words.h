@@ -18,6 +18,13 @@ void words_list(const struct settings *words, GPtrArray *texts);
 /* "pp=2 tp=4". `words` may be NULL. */
 char *words_text(const struct settings *words);
 
+/* From "name=value" on each line, and back. The text is interned. */
+struct settings *words_from_lines(const char *lines);
+const char *words_as_lines(const struct settings *words);
+
+/* Removes a name, with and without the prefix of that scope. Returns the value that it had, or NULL. */
+const char *words_remove(struct settings *words, enum scope scope, const char *name);
+
 /* As a floating value of WORDS_TYPE, and back. */
 GVariant *words_pack(const struct settings *words);
 struct settings *words_unpack(GVariant *packed);

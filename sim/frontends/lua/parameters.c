@@ -45,21 +45,23 @@ int declare_parameters(lua_State *state)
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const struct time_column *)a)->name, ((const struct time_column *)b)->name);
+    return strcmp(((const struct measured_column *)a)->name, ((const struct measured_column *)b)->name);
 }
 
-void read_time_columns(lua_State *state, int definition, struct time_column *columns)
+void read_measured_columns(lua_State *state, int definition, struct measured_column *columns)
 {
     int count = 0, table = lua_gettop(state) + 1;
     if (lua_getfield(state, definition, "measured") == LUA_TNIL)
         return;
     for (lua_pushnil(state); lua_next(state, table); lua_settop(state, table + 1)) {
         const char *name = luaL_tolstring(state, table + 1, NULL);
-        if (count == MOST_TIME_COLUMNS || !g_regex_match_simple("^([a-z0-9]+_)+s$", name, G_REGEX_DOLLAR_ENDONLY, 0))
-            raise_message(state, "measured names up to %d columns of seconds, in lower case, as in { step_s = \"step_time\" }",
-                          MOST_TIME_COLUMNS);
-        columns[count++] = (struct time_column){g_intern_string(name),
-                                                g_intern_string(check_text(state, table + 2, "a measured metric"))};
+        if (count == MOST_MEASURED_COLUMNS ||
+            !g_regex_match_simple("^([a-z0-9]+_)+s$", name, G_REGEX_DOLLAR_ENDONLY, 0))
+            raise_message(state,
+                          "measured names up to %d columns of seconds, in lower case, as in { step_s = \"step_time\" }",
+                          MOST_MEASURED_COLUMNS);
+        columns[count++] = (struct measured_column){g_intern_string(name),
+                                                    g_intern_string(check_text(state, table + 2, "a measured metric"))};
     }
     qsort(columns, count, sizeof *columns, by_name);
 }

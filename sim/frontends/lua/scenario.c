@@ -88,7 +88,7 @@ static int define_scenario(lua_State *state)
     script->workload.summary = g_intern_string(stated.summary);
     script->workload.platform = g_intern_string(stated.platform);
     script->workload.fitted = stated.fitted;
-    read_time_columns(state, 1, script->workload.measured);
+    read_measured_columns(state, 1, script->workload.measured);
     lua_settop(state, 1);
     lua_pushvalue(state, 1);
     lua_setfield(state, LUA_REGISTRYINDEX, DEFINITION);

@@ -52,7 +52,7 @@ static inline struct script *script_of(lua_State *state) { return fiber_of(state
 int declare_parameters(lua_State *state);
 
 /* parameters.c: reads `measured` from the table at `definition`. */
-void read_time_columns(lua_State *state, int definition, struct time_column *columns);
+void read_measured_columns(lua_State *state, int definition, struct measured_column *columns);
 
 /* layouts.c: calls `layouts`, which is on top of the stack, and adds what it returns to the offer. */
 void read_layouts(lua_State *state, int room, struct layout_offer *offer);

@@ -1,0 +1,174 @@
+#include "calibration/fit/constants.h"
+
+#include <string.h>
+
+#include "calibration/fit/descent.h"
+#include "calibration/fit/weights.h"
+
+#define LONE_WORTH 3.0 /* the runs of a table err alike, so n of them count as this times sqrt(n) at most */
+#define STILL 0.002    /* a change in the logarithm of every time that is not worth another round */
+#define DEEPEST 1e-4   /* of its upper bound, where a constant's lower one is 0 */
+
+enum { MOST_ROUNDS = 8, STEPS = 20, MOST_FOLDS = 20 };
+
+/* The constants as knobs. */
+struct knob_parts {
+    struct knob_rule rule;
+    struct field field;
+};
+
+/* One that is 0 has no logarithm, and starts in the middle of its range. */
+static struct knob knob_of(const struct constant *constant, struct knob_parts *parts)
+{
+    struct fit_range range = constant->range;
+    double least = fmax(range.least, range.least > 0 ? 0 : DEEPEST * range.most);
+    bool has_prior = constant->was > 0;
+    *parts = (struct knob_parts){{.doubt = has_prior ? range.width : log(range.most / least) / 2, least, range.most},
+                                 {constant->name, .type = FIELD_QUANTITY, range.dimension}};
+    return (struct knob){&parts->rule,
+                         constant->name,
+                         &parts->field,
+                         constant->was,
+                         has_prior ? constant->was : sqrt(least * range.most),
+                         .follows = -1};
+}
+
+static void weigh_all(struct problem *problem)
+{
+    for (guint i = 0; i < problem->rows->len; i++)
+        problem->worths[i] = fmin(1, LONE_WORTH / sqrt(problem->rows->len));
+}
+
+/* On the estimates alone. From afar the rows' scale narrows by stages, so that a poor start still feels them all. */
+static void settle(struct problem *problem, struct point **point, bool from_afar)
+{
+    static const double scales[] = {WIDE_SCALE, NARROW_SCALE, OWN_SCALE, OWN_SCALE};
+    point_evaluate(problem, *point, ALL_KNOBS);
+    for (size_t i = from_afar ? 0 : 2; isfinite((*point)->cost) && i < G_N_ELEMENTS(scales); i++) {
+        scale_rows(problem, *point, scales[i]);
+        descend(problem, point, STEPS);
+        if (i % 2 == 0)
+            scan(problem, point);
+    }
+}
+
+static bool is_still(const struct problem *problem, const struct point *from, const struct point *to)
+{
+    for (guint i = 0; i < problem->rows->len; i++)
+        if (fabs(log(to->seconds[i] / from->seconds[i])) > STILL)
+            return false;
+    return true;
+}
+
+/* Descends on the estimates, simulates the point that it reaches, and so on. Returns the best point that was
+ * simulated, with the predictor anchored there. */
+static struct point *find_best(struct problem *problem)
+{
+    struct point *best = point_new(problem);
+    point_anchor(problem, best);
+    for (int k = 0; k < (int)problem->knobs->len; k++)
+        problem->active[k] = memchr(problem_reach(problem, k), true, problem->rows->len);
+    bool is_anchored = true;
+    for (int round = 0; round < MOST_ROUNDS && isfinite(best->cost) && !problem->failure; round++) {
+        owned(point) next = point_copy(problem, best);
+        settle(problem, &next, round == 0);
+        if (is_still(problem, best, next))
+            break;
+        point_anchor(problem, next);
+        point_price(problem, best);
+        is_anchored = point_keep_better(&best, g_steal_pointer(&next));
+        if (!is_anchored && round > 0)
+            break;
+    }
+    if (!is_anchored)
+        point_anchor(problem, best);
+    return best;
+}
+
+/* Deals the runs into folds. Repeats of a run, which are predicted alike, go into one. Returns how many differ. */
+static int deal_folds(const struct problem *problem, const struct point *point, int *folds)
+{
+    int different = 0;
+    for (int i = 0; i < (int)problem->rows->len; i++) {
+        int like = i > 0 && measurements_share_run(problem_row(problem, i), problem_row(problem, i - 1)) ? i - 1 : 0;
+        bool shares_run = i > 0 && measurements_share_run(problem_row(problem, i), problem_row(problem, like));
+        while (!shares_run && like < i && point->seconds[like] != point->seconds[i])
+            like++;
+        folds[i] = like < i ? folds[like] : different++ % MOST_FOLDS;
+    }
+    return different;
+}
+
+/* Each fold's fit starts from the prior and runs on the estimates; its own rows are then simulated in full. */
+static void leave_out(struct problem *problem, const struct point *best, struct prober prober, double *left_out)
+{
+    int rows = (int)problem->rows->len;
+    g_autofree int *folds = g_new0(int, rows);
+    int different = deal_folds(problem, best, folds);
+    if (different < FEWEST_TO_LEAVE_OUT)
+        return;
+    g_autoptr(GArray) probes = probes_new();
+    for (int fold = 0; fold < MIN(different, MOST_FOLDS); fold++) {
+        weigh_all(problem);
+        for (int i = 0; i < rows; i++)
+            problem->worths[i] *= folds[i] != fold;
+        owned(point) point = point_new(problem);
+        settle(problem, &point, true);
+        struct probe *probe = probes_add(probes, problem, point->values);
+        for (int i = 0; i < rows; i++)
+            probe->wanted[i] = folds[i] == fold;
+    }
+    if (prober.run(prober.data, (const struct probe *)probes->data, (int)probes->len, &problem->failure))
+        for (int i = 0; i < rows; i++)
+            left_out[i] = g_array_index(probes, struct probe, folds[i]).seconds[i];
+}
+
+static void judge_all(struct problem *problem, struct point *best, GArray *constants)
+{
+    scale_rows(problem, best, OWN_SCALE);
+    g_autofree double *certainties = knob_certainties(problem, best);
+    for (int k = 0; k < (int)constants->len; k++) {
+        struct constant *constant = &g_array_index(constants, struct constant, k);
+        struct fitted_figure figure = figure_judge(problem_knob(problem, k), best->values[k], certainties[k]);
+        constant->value = figure.value;
+        constant->verdict = figure.verdict;
+        constant->is_felt = problem->active[k];
+    }
+}
+
+static bool solve(struct problem *problem, GArray *constants, struct prober prober, double *left_out, GError **error)
+{
+    owned(response) response = response_new(problem, prober);
+    weigh_all(problem);
+    owned(point) best = find_best(problem);
+    if (!problem->failure && !isfinite(best->cost))
+        cannot_finish(&problem->failure, "a job cannot run with its constants at the start of the fit");
+    if (!problem->failure) {
+        judge_all(problem, best, constants);
+        leave_out(problem, best, prober, left_out);
+    }
+    if (problem->failure)
+        g_propagate_error(error, problem->failure);
+    return !problem->failure;
+}
+
+bool constants_fit(GArray *constants, const GArray *rows, bool *reach, struct prober prober, double *left_out,
+                   GError **error)
+{
+    guint count = constants->len;
+    g_autofree struct knob_parts *parts = g_new0(struct knob_parts, count);
+    g_autoptr(GArray) knobs = g_array_new(FALSE, FALSE, sizeof(struct knob));
+    g_autoptr(GArray) adjustments = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct adjustment)), count);
+    for (guint k = 0; k < count; k++) {
+        struct knob knob = knob_of(&g_array_index(constants, struct constant, k), &parts[k]);
+        g_array_append_val(knobs, knob);
+    }
+    g_autofree double *scales = g_new(double, rows->len), *worths = g_new0(double, rows->len);
+    g_autofree bool *active = g_new0(bool, count);
+    for (guint i = 0; i < rows->len; i++) {
+        scales[i] = WIDE_SCALE;
+        left_out[i] = NAN;
+    }
+    struct problem problem = {rows, knobs, .scales = scales, worths, active, reach, adjustments};
+    return solve(&problem, constants, prober, left_out, error);
+}
