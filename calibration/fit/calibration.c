@@ -4,7 +4,8 @@ struct software_fit *software_fit_new(struct software *record)
 {
     struct software_fit *fit = g_new(struct software_fit, 1);
     *fit = (struct software_fit){record, g_array_new(FALSE, FALSE, sizeof(struct constant)), "",
-                                 g_array_new(FALSE, FALSE, sizeof(guint))};
+                                 g_array_new(FALSE, FALSE, sizeof(guint)),
+                                 g_array_new(FALSE, FALSE, sizeof(struct fit_without))};
     return fit;
 }
 
@@ -14,6 +15,7 @@ static void software_fit_free(void *data)
     software_free(fit->record);
     g_array_unref(fit->constants);
     g_array_unref(fit->places);
+    g_array_unref(fit->fits_without);
     g_free(fit);
 }
 

@@ -17,6 +17,7 @@ struct software_fit {
     GArray *constants;       /* struct constant */
     const char *held;        /* the constants that every run states, with spaces between; interned */
     GArray *places;          /* guint: its rows among the jobs' */
+    GArray *fits_without;    /* struct fit_without */
 };
 
 struct software_fit *software_fit_new(struct software *record);
@@ -28,7 +29,8 @@ static inline struct constant *software_constant(const struct software_fit *fit,
 
 /* What was found of jobs. Each comparison has all their rows, or is NULL where there are none. */
 struct job_calibration {
-    GPtrArray *fits; /* struct software_fit; the last of a scenario is its default */
+    GPtrArray *fits;        /* struct software_fit; the last of a scenario is its default */
+    const char *grouped_by; /* the column by which runs were left out together, or NULL; interned */
     struct comparison *before, *after;
     struct comparison *left_out; /* each row under a fit without its run; one that has no such time has a failure */
 };

@@ -9,7 +9,7 @@
 #define STILL 0.002    /* a change in the logarithm of every time that is not worth another round */
 #define DEEPEST 1e-4   /* of its upper bound, where a constant's lower one is 0 */
 
-enum { MOST_ROUNDS = 8, STEPS = 20, MOST_FOLDS = 20 };
+enum { MOST_ROUNDS = 8, STEPS = 20, MOST_FOLDS = 20, FEWEST_RUNS = 3, DIGITS = 4 };
 
 /* The constants as knobs. */
 struct knob_parts {
@@ -85,42 +85,68 @@ static struct point *find_best(struct problem *problem)
     return best;
 }
 
-/* Deals the runs into folds. Repeats of a run, which are predicted alike, go into one. Returns how many differ. */
-static int deal_folds(const struct problem *problem, const struct point *point, int *folds)
+/* The first row of the same group. Without groups, that is of the same run or of a repeat, which is predicted alike. */
+static int first_alike(const struct problem *problem, const struct point *point, const char *const *groups, int row)
 {
-    int different = 0;
-    for (int i = 0; i < (int)problem->rows->len; i++) {
-        int like = i > 0 && measurements_share_run(problem_row(problem, i), problem_row(problem, i - 1)) ? i - 1 : 0;
-        bool shares_run = i > 0 && measurements_share_run(problem_row(problem, i), problem_row(problem, like));
-        while (!shares_run && like < i && point->seconds[like] != point->seconds[i])
-            like++;
-        folds[i] = like < i ? folds[like] : different++ % MOST_FOLDS;
-    }
-    return different;
+    if (!groups && row > 0 && measurements_share_run(problem_row(problem, row), problem_row(problem, row - 1)))
+        return row - 1;
+    int first = 0;
+    while (first < row && (groups ? groups[first] != groups[row] : point->seconds[first] != point->seconds[row]))
+        first++;
+    return first;
 }
 
-/* Each fold's fit starts from the prior and runs on the estimates; its own rows are then simulated in full. */
-static void leave_out(struct problem *problem, const struct point *best, struct prober prober, double *left_out)
+/* Sets each row's fold, and returns how many there are; 0 if they are too few to leave one out. */
+static int deal_folds(const struct problem *problem, const struct point *point, const char *const *groups, int *folds)
 {
-    int rows = (int)problem->rows->len;
-    g_autofree int *folds = g_new0(int, rows);
-    int different = deal_folds(problem, best, folds);
-    if (different < FEWEST_TO_LEAVE_OUT)
-        return;
-    g_autoptr(GArray) probes = probes_new();
-    for (int fold = 0; fold < MIN(different, MOST_FOLDS); fold++) {
-        weigh_all(problem);
-        for (int i = 0; i < rows; i++)
-            problem->worths[i] *= folds[i] != fold;
-        owned(point) point = point_new(problem);
-        settle(problem, &point, true);
-        struct probe *probe = probes_add(probes, problem, point->values);
-        for (int i = 0; i < rows; i++)
-            probe->wanted[i] = folds[i] == fold;
+    int different = 0, most = groups ? MOST_GROUPS : MOST_FOLDS;
+    for (int i = 0; i < (int)problem->rows->len; i++) {
+        int first = first_alike(problem, point, groups, i);
+        folds[i] = first < i ? folds[first] : different++ % most;
     }
-    if (prober.run(prober.data, (const struct probe *)probes->data, (int)probes->len, &problem->failure))
-        for (int i = 0; i < rows; i++)
-            left_out[i] = g_array_index(probes, struct probe, folds[i]).seconds[i];
+    return different < (groups ? 2 : FEWEST_RUNS) ? 0 : MIN(different, most);
+}
+
+static const char *words_of(const struct problem *problem, const struct point *point)
+{
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (int k = 0; k < (int)problem->knobs->len; k++) {
+        const struct field *field = problem_knob(problem, k)->field;
+        g_string_append_printf(words, "%s%s=%s", k ? " " : "", field->name,
+                               quantity_literal(point->values[k], field->dimension, DIGITS).text);
+    }
+    return g_intern_string(words->str);
+}
+
+/* The fit starts from the prior and runs on the estimates. Adds a probe that simulates the fold's own rows in full. */
+static void fit_without(struct problem *problem, const int *folds, int fold, struct leaving_out leaving, GArray *probes)
+{
+    int rows = (int)problem->rows->len, member = 0;
+    weigh_all(problem);
+    for (int i = 0; i < rows; i++)
+        problem->worths[i] *= folds[i] != fold;
+    owned(point) point = point_new(problem);
+    settle(problem, &point, true);
+    struct probe *probe = probes_add(probes, problem, point->values);
+    for (int i = 0; i < rows; i++) {
+        probe->wanted[i] = folds[i] == fold;
+        member = probe->wanted[i] ? i : member;
+    }
+    if (leaving.groups)
+        g_array_append_val(leaving.fits, ((struct fit_without){leaving.groups[member], words_of(problem, point)}));
+}
+
+static void leave_out(struct problem *problem, const struct point *best, struct prober prober,
+                      struct leaving_out leaving)
+{
+    g_autofree int *folds = g_new0(int, problem->rows->len);
+    g_autoptr(GArray) probes = probes_new();
+    int count = deal_folds(problem, best, leaving.groups, folds);
+    for (int fold = 0; fold < count; fold++)
+        fit_without(problem, folds, fold, leaving, probes);
+    if (count > 0 && prober.run(prober.data, (const struct probe *)probes->data, count, &problem->failure))
+        for (guint i = 0; i < problem->rows->len; i++)
+            leaving.seconds[i] = g_array_index(probes, struct probe, folds[i]).seconds[i];
 }
 
 static void judge_all(struct problem *problem, struct point *best, GArray *constants)
@@ -136,7 +162,8 @@ static void judge_all(struct problem *problem, struct point *best, GArray *const
     }
 }
 
-static bool solve(struct problem *problem, GArray *constants, struct prober prober, double *left_out, GError **error)
+static bool solve(struct problem *problem, GArray *constants, struct prober prober, struct leaving_out leaving,
+                  GError **error)
 {
     owned(response) response = response_new(problem, prober);
     weigh_all(problem);
@@ -145,14 +172,14 @@ static bool solve(struct problem *problem, GArray *constants, struct prober prob
         cannot_finish(&problem->failure, "a job cannot run with its constants at the start of the fit");
     if (!problem->failure) {
         judge_all(problem, best, constants);
-        leave_out(problem, best, prober, left_out);
+        leave_out(problem, best, prober, leaving);
     }
     if (problem->failure)
         g_propagate_error(error, problem->failure);
     return !problem->failure;
 }
 
-bool constants_fit(GArray *constants, const GArray *rows, bool *reach, struct prober prober, double *left_out,
+bool constants_fit(GArray *constants, const GArray *rows, bool *reach, struct prober prober, struct leaving_out leaving,
                    GError **error)
 {
     guint count = constants->len;
@@ -167,8 +194,8 @@ bool constants_fit(GArray *constants, const GArray *rows, bool *reach, struct pr
     g_autofree bool *active = g_new0(bool, count);
     for (guint i = 0; i < rows->len; i++) {
         scales[i] = WIDE_SCALE;
-        left_out[i] = NAN;
+        leaving.seconds[i] = NAN;
     }
     struct problem problem = {rows, knobs, .scales = scales, worths, active, reach, adjustments};
-    return solve(&problem, constants, prober, left_out, error);
+    return solve(&problem, constants, prober, leaving, error);
 }

@@ -16,11 +16,21 @@ struct constant {
     bool is_felt; /* by some row */
 };
 
-/* Fewer different runs leave too few for a fit without one of them. */
-enum { FEWEST_TO_LEAVE_OUT = 3 };
+/* The constants as they fit all rows but one group's. */
+struct fit_without {
+    const char *group, *words; /* interned */
+};
+
+/* Cross-validation of a fit. */
+struct leaving_out {
+    const char *const *groups; /* of each row, interned; NULL to leave out each run with its repeats */
+    double *seconds;           /* receives each row's time under a fit without its group, or NAN where there is none */
+    GArray *fits;              /* receives a struct fit_without for each of `groups` */
+};
+
+enum { MOST_GROUPS = 100 };
 
 /* `rows` are struct measurement, and can all run. `reach` says for each constant and row whether the one may move the
- * other, and is narrowed to those that do. Each of `left_out` becomes the row's time under a fit that has not seen its
- * run, or NAN. */
-bool constants_fit(GArray *constants, const GArray *rows, bool *reach, struct prober prober, double *left_out,
+ * other, and is narrowed to those that do. */
+bool constants_fit(GArray *constants, const GArray *rows, bool *reach, struct prober prober, struct leaving_out leaving,
                    GError **error);

@@ -43,9 +43,13 @@ function harness.read_table(path)
 end
 
 ---A path that is removed when the variable that holds it closes.
+---@param text string? that the file is to hold
 ---@return {path: string}
-function harness.scratch()
-  return setmetatable({ path = os.tmpname() }, { __close = function(file) os.remove(file.path) end })
+function harness.scratch(text)
+  local path = os.tmpname()
+  local file <close> = assert(io.open(path, "w"))
+  file:write(text or "")
+  return setmetatable({ path = path }, { __close = function() os.remove(path) end })
 end
 
 ---@param path string of a table in the data folder

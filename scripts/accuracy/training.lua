@@ -2,10 +2,11 @@
 --
 --   lua5.4 scripts/accuracy/training.lua BUILD_FOLDER DATA_FOLDER [--left-out FILE]
 --
--- With --left-out it also fits each stack's constants: to all its runs, and to all but those of each model and of each
--- machine in turn. FILE gets the errors of the runs that were left out, for intervals.lua.
+-- With --left-out, `rackcast calibrate` also fits each stack's constants from neutral ones: to all its runs, and to all
+-- but those of each model and of each machine in turn. FILE gets the errors of the runs that were left out, for
+-- intervals.lua.
 package.path = arg[0]:gsub("[^/]*$", "?.lua")
-local harness, training_fit, training_runs = require("harness"), require("training_fit"), require("training_runs")
+local harness, training_runs = require("harness"), require("training_runs")
 
 local MEMORY_LIMIT, CHOICE_LIMIT, POWER_LIMIT = 12, 10, 10 -- percent
 local CLEAR_LEAD = 1.1 -- of one machine over another, for the order to count
@@ -117,6 +118,51 @@ local function report_power()
   kept = kept and percent(math.log(watts / metered)) <= POWER_LIMIT
 end
 
+---The words of the constants that fit the sample without each model or machine, and under "" with all of them.
+local function fits_without(stack, sample, key)
+  local runs <close> = training_runs.table_of(sample)
+  local neutral <close> = training_runs.neutral_platform(stack, "ideal")
+  local fitted <close> = harness.scratch()
+  local command = [[%s calibrate %s platform=%s leave_out=of_%s -o %s --json |
+    jq -r '.software[0].without | to_entries[] | "\(.key) \(.value)"']]
+  local words, all = {}, {}
+  for _, line in ipairs(harness.lines(command:format(harness.rackcast, runs.path, neutral.path, key, fitted.path))) do
+    words[line:match("%S+")] = line:match(" (.*)")
+  end
+  for line in io.lines(fitted.path) do
+    local name, value = line:match('<default name="(%S+)" value="(%S+)" source')
+    all[#all + 1] = name and name .. "=" .. value
+  end
+  words[""] = table.concat(all, " ")
+  return words
+end
+
+---Sets run.without[key] for each run: its miss under constants that were fitted without the runs that share that key.
+local function leave_out(stack, runs, sample, key)
+  local differ = false
+  for _, run in ipairs(runs) do differ = differ or run[key] ~= runs[1][key] end
+  if not differ then return end
+  local words = fits_without(stack, sample, key)
+  io.stderr:write(("stack=%s %s\n"):format(stack, words[""]))
+  local function words_of(run) return ("stack=%s %s"):format(stack, words[run[key]] or words[""]) end
+  for i, miss in ipairs((training_runs.misses(runs, words_of))) do runs[i].without[key] = miss end
+end
+
+local function fit_stacks()
+  for _, stack in ipairs { "nemo", "fsdp", "nanotron", "pytorch", "megatron-2022" } do
+    local runs, sample = {}, {}
+    for _, set in ipairs(sets) do
+      for i, run in ipairs(set[3] == stack and set.runs or {}) do
+        runs[#runs + 1], run.without = run, {}
+        local is_sampled = (i - 1) % (set.stride or 1) == 0 and not (set.is_slow and set.is_slow(run.row))
+        sample[#sample + 1] = is_sampled and run or nil
+      end
+    end
+    leave_out(stack, runs, sample, "model")
+    leave_out(stack, runs, sample, "machine")
+  end
+end
+
 local function as_plain_pytorch() return "stack=pytorch h100-sxm.memory=1TB" end
 
 ---A line for each run and doubt: its group, the doubt with its amount, and the logarithm of measured over predicted.
@@ -140,7 +186,7 @@ end
 
 for _, set in ipairs(sets) do set.runs = training_runs.of(set) end
 if arg[3] == "--left-out" then
-  training_fit.fit(sets)
+  fit_stacks()
   save_doubts(assert(arg[4], "give a file after --left-out"))
 end
 for _, set in ipairs(sets) do

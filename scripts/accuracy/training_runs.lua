@@ -22,9 +22,10 @@ local COLUMNS = "platform layers hidden ffn heads kv_heads mlp seq vocab global_
 local function with(column, value) return function(row) return row[column] == value end end
 
 ---`limit` is the most that the mean error may be, in percent. Of a long table, whose neighbouring runs err alike,
----only every `stride`th is fitted to.
+---only every `stride`th is fitted to. A run that `is_slow` to simulate is predicted, but not fitted to.
 training_runs.sets = {
-  { "Megatron-Bridge, dense models", "training/megatron_bridge", "nemo", limit = 5, keeps = with("ep", "1") },
+  { "Megatron-Bridge, dense models", "training/megatron_bridge", "nemo", limit = 5, keeps = with("ep", "1"),
+    is_slow = with("model", "llama3.1-405b") },
   { "Megatron-Bridge, experts", "training/megatron_bridge", "nemo", limit = 12,
     keeps = function(row) return row.ep ~= "1" end },
   { "NeMo on H100, bf16", "training/dgxc_h100", "nemo", limit = 1.7, keeps = with("precision", "bf16"), stride = 2 },
@@ -39,6 +40,27 @@ training_runs.sets = {
   { "Megatron and ZeRO-3 on A100 (arXiv:2104.04473)", "training/megatron_sc21_strong", "megatron-2022", limit = 8,
     machine = "dgx-a100" },
 }
+
+---What each stack's constants would be without any of these runs. The others, such as the speed of nanotron's attention,
+---were not set from its runs.
+local NEUTRAL = {
+  nemo = "gemm_speed=1 fp8_speed=1 mxfp8_speed=0.95 fp4_speed=0.9 grouped_speed=0.95 attention_speed=1 "
+    .. "elementwise_speed=0.7 gpu_spread=0.015",
+  fsdp = "gemm_speed=1 fp8_speed=1 attention_speed=0.6 elementwise_speed=0.7 gpu_spread=0.015",
+  nanotron = "gemm_speed=1 elementwise_speed=0.7 launch_time=27us",
+  pytorch = "gemm_speed=1 attention_speed=1 elementwise_speed=0.7",
+  ["megatron-2022"] = "gemm_speed=1 elementwise_speed=0.7 shard_rate=20GB/s",
+}
+
+---A platform on which a fit starts from those.
+---@param stack string
+---@param base string the platform that it extends
+---@return {path: string}
+function training_runs.neutral_platform(stack, base)
+  local defaults = NEUTRAL[stack]:gsub("(%S+)=(%S+)", '<default name="%1" value="%2"/>')
+  return harness.scratch(('<platform name="neutral" format="1" extends="%s"><software scenario="train">'
+    .. '<for name="stack" value="%s"/>%s</software></platform>'):format(base, stack, defaults))
+end
 
 ---One name for a model in all tables: "gpt3-175B", "gpt3-175b" and "gpt-174.6B" have the same width.
 local function model_of(row)
@@ -64,6 +86,20 @@ function training_runs.of(set, keeps)
     end
   end
   return runs
+end
+
+---The runs as a table for `rackcast calibrate`, with their `model` and `machine` in the columns of_model and of_machine.
+---@param runs Run[]
+---@return {path: string}
+function training_runs.table_of(runs)
+  local header = "step_s of_model of_machine model network nic_rate " .. COLUMNS
+  local lines = { (header:gsub(" ", ",")) }
+  for _, run in ipairs(runs) do
+    local cells = { platform = run.machine, step_s = run.seconds, of_model = run.model, of_machine = run.machine }
+    for name, value in run.words:gmatch("(%S+)=(%S+)") do cells[name] = value end
+    lines[#lines + 1] = header:gsub("(%S+)( ?)", function(name, gap) return (cells[name] or "") .. gap:gsub(" ", ",") end)
+  end
+  return harness.scratch(table.concat(lines, "\n") .. "\n")
 end
 
 -- For xargs: the program, then a case's number and its words.

@@ -30,6 +30,16 @@ static bool run(const struct invocation *invocation, GError **error)
                                                : print_text(calibration_text(calibration, path), error);
 }
 
+static bool explain(const struct invocation *invocation G_GNUC_UNUSED, GString *text, GError **error G_GNUC_UNUSED)
+{
+    g_string_append(text, "\nGive any mix of\n"
+                          "  benchmarks  nccl-tests, perftest, OSU, nvbandwidth, the probe or CSV, for the hardware\n"
+                          "  jobs        CSV with step_s, or FILE:scenario=my.lua with time_s, for the software\n"
+                          "\nThe platform's and the scenarios' parameters become the file's defaults. With jobs, also\n"
+                          "  leave_out=  a column, by whose values runs are left out together to test the fit\n");
+    return true;
+}
+
 const struct command calibrate_command = {
     .name = "calibrate",
     .usage = "FILE... [name=value ...] -o OUT.xml",
@@ -38,4 +48,5 @@ const struct command calibrate_command = {
     .most_words = G_MAXINT,
     .flags = flags,
     .run = run,
+    .explain = explain,
 };

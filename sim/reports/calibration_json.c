@@ -76,6 +76,16 @@ static json_t *job_errors_json(struct job_errors errors)
                      "left_out_error", errors_json(errors.left_out));
 }
 
+static json_t *fits_without_json(const struct software_fit *fit)
+{
+    json_t *fits = json_object();
+    for (guint i = 0; i < fit->fits_without->len; i++) {
+        const struct fit_without *without = &g_array_index(fit->fits_without, struct fit_without, i);
+        json_object_set_new(fits, without->group, json_text(without->words));
+    }
+    return fits;
+}
+
 static json_t *software_json(const struct calibration *calibration, const struct software_fit *fit)
 {
     json_t *constants = json_array(),
@@ -87,7 +97,7 @@ static json_t *software_json(const struct calibration *calibration, const struct
                                                    json_figure(constant->value), "stock", json_figure(constant->was),
                                                    "status", verdicts[constant->verdict], "felt", constant->is_felt));
     }
-    json_object_set_new(entry, "constants", constants);
+    json_object_update_new(entry, json_pack("{so so}", "constants", constants, "without", fits_without_json(fit)));
     json_object_update_new(entry, job_errors_json(calibration_job_errors(calibration, fit)));
     return entry;
 }

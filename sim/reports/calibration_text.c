@@ -9,7 +9,7 @@ char *measurement_setting(const struct measurement *row)
     if (measurement_is_job(row)) {
         g_string_append_printf(text, "%s%s", *row->job.label ? ", " : "", row->job.label);
         if (row->job.workers > 0)
-            g_string_append_printf(text, ", %d x %d ranks", row->nodes, row->ranks_per_node);
+            g_string_append_printf(text, ", %d ranks", row->job.workers);
     } else if (row->experiment == EXPERIMENT_COLLECTIVE) {
         g_string_append_printf(text, ", %d x %d ranks", row->nodes, row->ranks_per_node);
         if (row->collective.algorithm)
@@ -164,11 +164,13 @@ static void write_software(const struct calibration *calibration, const struct s
     owned(table) table = errors_table();
     add_errors(table, "before", errors.before);
     add_errors(table, "after, so no test of accuracy", errors.after);
-    add_errors(table, "each left out of the fit", errors.left_out);
+    g_autofree char *left_out =
+        g_strdup_printf("each %s left out", calibration->jobs.grouped_by ? calibration->jobs.grouped_by : "run");
+    add_errors(table, left_out, errors.left_out);
     table_write(table, of_errors, text);
     text_paragraph(text, 2,
                    errors.left_out.rows > 0
-                       ? "That is for runs like these. For larger ones, validate on some."
+                       ? "That holds for runs like these. For larger ones, validate on some."
                        : "The runs are too few to leave one out. For accuracy, validate on others.");
     owned(table) constants = table_new("lrll");
     bool has_moved = false;

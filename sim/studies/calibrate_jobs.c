@@ -180,6 +180,7 @@ bool calibrate_jobs(struct calibration *calibration, const GArray *rows, const s
 {
     struct job_calibration *jobs = &calibration->jobs;
     owned(settings) words = calibration->text ? words_left(rows, given) : settings_copy(given);
+    jobs->grouped_by = words_remove(words, SCOPE_RUN, "leave_out");
     owned(job_runs) runs = job_runs_new(rows, words, calibration->text, error);
     if (!runs)
         return false;
@@ -194,7 +195,7 @@ bool calibrate_jobs(struct calibration *calibration, const GArray *rows, const s
     g_autoptr(GArray) groups = job_software_sort(runs, trials, words, calibration, error);
     bool fine = groups && settle_base(calibration, runs, &base, error);
     for (guint i = 0; fine && i < groups->len; i++)
-        fine = job_fit(&g_array_index(groups, struct job_software, i), runs, jobs->left_out, progress, error);
+        fine = job_fit(&g_array_index(groups, struct job_software, i), runs, jobs, progress, error);
     if (!fine || !write_down(calibration, runs, groups, &base, error))
         return false;
     note_unkept(words, runs, &base, jobs->before->notes);

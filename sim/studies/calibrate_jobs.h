@@ -7,6 +7,6 @@
 enum { MOST_FITTED_JOBS = 2000 };
 
 /* Fills in the calibration's `jobs`, and renews its text. If it has a text already, that is the platform, and the
- * hardware has taken its words. `rows` are struct measurement. */
+ * hardware has taken its words. It takes leave_out= itself. `rows` are struct measurement. */
 bool calibrate_jobs(struct calibration *calibration, const GArray *rows, const struct settings *given,
                     void (*progress)(int done, int trials), GError **error);

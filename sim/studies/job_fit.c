@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/studies/words.h"
+
 enum { PROBE_DIGITS = 12 };
 
 struct probing {
@@ -77,20 +79,42 @@ static bool *open_reach(const struct probing *probing)
     return reach;
 }
 
-bool job_fit(const struct job_software *software, const struct job_runs *runs, struct comparison *left_out,
+/* Each row's cell in that column. The caller owns the array. */
+static const char **groups_of(const GArray *rows, const char *column, GError **error)
+{
+    g_autofree const char **groups = g_new(const char *, rows->len);
+    g_autoptr(GHashTable) different = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        const struct measurement *row = &g_array_index(rows, struct measurement, i);
+        owned(settings) cells = words_from_lines(row->job.cells);
+        groups[i] = settings_peek(cells, column);
+        g_hash_table_add(different, (char *)groups[i]);
+        if (groups[i] && g_hash_table_size(different) <= MOST_GROUPS)
+            continue;
+        bad_input(error, "%s:%d: leave_out=%s needs a value in that column in every row, and at most %d different ones",
+                  row->file, row->line, column, MOST_GROUPS);
+        return NULL;
+    }
+    return g_steal_pointer(&groups);
+}
+
+bool job_fit(const struct job_software *software, const struct job_runs *runs, const struct job_calibration *jobs,
              trial_progress *progress, GError **error)
 {
     const struct software_fit *fit = software->fit;
     struct probing probing = {software, runs, progress};
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct measurement));
     for (guint i = 0; i < fit->places->len; i++)
-        g_array_append_val(rows, comparison_row(left_out, g_array_index(fit->places, guint, i))->measured);
+        g_array_append_val(rows, comparison_row(jobs->left_out, g_array_index(fit->places, guint, i))->measured);
+    g_autofree const char **groups = jobs->grouped_by ? groups_of(rows, jobs->grouped_by, error) : NULL;
     g_autofree bool *reach = open_reach(&probing);
     g_autofree double *seconds = g_new0(double, rows->len);
-    if (!constants_fit(fit->constants, rows, reach, (struct prober){run_probes, &probing}, seconds, error))
+    if ((jobs->grouped_by && !groups) ||
+        !constants_fit(fit->constants, rows, reach, (struct prober){run_probes, &probing},
+                       (struct leaving_out){groups, seconds, fit->fits_without}, error))
         return false;
     for (guint i = 0; i < fit->places->len; i++) {
-        struct compared_row *row = comparison_row(left_out, g_array_index(fit->places, guint, i));
+        struct compared_row *row = comparison_row(jobs->left_out, g_array_index(fit->places, guint, i));
         row->predicted = seconds[i];
         row->failure = isnan(seconds[i]) ? "there is no fit without it" : NULL;
     }

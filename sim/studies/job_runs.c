@@ -120,7 +120,7 @@ static bool list_runs(struct job_runs *runs, GError **error)
 
 static struct settings *without_scenarios(GHashTable *terms, const struct settings *given)
 {
-    static const char *const of_run[] = {"backend", "detail", "placement", "seed", NULL};
+    static const char *const of_run[] = {"backend", "detail", "placement", "seed", "leave_out", NULL};
     struct settings *words = settings_copy(given);
     for (guint i = words->assignments->len; i-- > 0;)
         if (job_terms_claim(terms, settings_assignment(words, i)) ||

@@ -78,7 +78,8 @@ function sizeSection(rows) {
   /** @type {(fitted: boolean) => Point[]} */
   const points = (fitted) => jobs.filter((row) => row.fitted === fitted).map((row) => ({ x: row.workers ?? 0, y: missOf(row), tip: rowTip(row) }));
   return new Set(jobs.map((row) => row.workers)).size > 1 && section("Error by the size of the job", scrolling(plot({ width: DRAWING_WIDTH, height: 280,
-    x: { title: "GPUs, or ranks where there are none" }, y: { title: "error of the predicted time", dimension: "fraction", includes: [-0.02, 0.02] },
+    x: { title: "GPUs, or ranks where there are none", log: true, ticks: [...new Set(jobs.map((row) => row.workers ?? 0))].sort((a, b) => a - b) },
+    y: { title: "error of the predicted time", dimension: "fraction", includes: [-0.02, 0.02] },
     series: [false, true].map((hollow) => ({ colour: BLUE, hollow, points: points(hollow) })) })),
   remark(jobs.some((row) => row.fitted) && "Hollow dots were fitted, and are no test of accuracy."));
 }
@@ -115,7 +116,7 @@ function softwareSection(software, { title, values, gaps }) {
   const moved = software.constants.map((constant, i) => ({ ...constant, ...values[i] })).filter(({ status }) => status !== "stock");
   return section(`Constants of ${title}`,
     cards(errorCard("before", software.stock_error), errorCard("after, so no test of accuracy", software.fitted_error),
-      errorCard("each run left out of the fit", software.left_out_error)),
+      errorCard("left out of the fit", software.left_out_error)),
     moved.length > 0 && table(moved, [textColumn("constant", ({ name }) => name), figureColumn("value", ({ value }) => value),
       figureColumn("was", ({ stock }) => stock), textColumn("", ({ status }) => status)]),
     gaps.map((gap) => remark(gap)));
