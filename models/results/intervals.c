@@ -346,8 +346,8 @@ void interval_of_result(const struct cluster *cluster, const struct evidence *ev
 #define LEAST_SCATTER 0.02 /* repeats of one job differ by about as much */
 #define NEW_CHOICE 0.5     /* of the doubt of a program that was fitted to other models and machines */
 
-/* For each doubling of the GPUs beyond the runs. Set by eye from the larger runs of scripts/accuracy/job_runs.lua. */
-static const struct width per_doubling = {0.015, 0.035};
+/* For each doubling of the GPUs beyond the runs. Set to hold about 90 % of the larger runs of MPT and nanotron. */
+static const struct width per_doubling = {0.03, 0.06};
 
 static void widen(struct width *width, double amount, struct width by)
 {
@@ -391,14 +391,15 @@ void interval_of_fitted_run(const struct cluster *cluster, const struct evidence
                             const struct result *result, const char *metric, double value, double interval[2])
 {
     const struct run_coverage *seen = coverage_for(fitted.software, metric);
-    struct width own = width_of_result(cluster, evidence, result),
+    struct width own = fitted.is_exact ? (struct width){0} : width_of_result(cluster, evidence, result),
                  program = {doubt_widths[FITTED_PROGRAM].faster, doubt_widths[FITTED_PROGRAM].slower},
                  unfitted = {fmax(own.faster, program.faster), fmax(own.slower, program.slower)},
                  width = {fmax(LEAST_SCATTER, seen->scatter), fmax(LEAST_SCATTER, seen->scatter)};
     double doublings = doublings_from(seen->sizes, result_workers(result)), share = transfer_share(result);
     double unseen = fmax(fmin(1, doublings), share > seen->transfers ? 1 - seen->transfers / share : 0);
     struct ledger ledger = {cluster, evidence};
-    add_transfers(&ledger, result);
+    if (!fitted.is_exact)
+        add_transfers(&ledger, result);
     widen(&width, doublings, per_doubling);
     if (fitted.is_stale) {
         widen(&width, 1, unfitted);

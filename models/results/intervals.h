@@ -18,6 +18,7 @@ void interval_of_result(const struct cluster *cluster, const struct evidence *ev
 struct fitted_run {
     const struct software *software;
     bool is_stale; /* the hardware or the scenario has changed since, so the runs vouch for less */
+    bool is_exact; /* the platform is so by definition, and only the software is in doubt */
 };
 
 /* The interval of such a run's `value`, which is that of a metric, or with NULL its time. The result must have its

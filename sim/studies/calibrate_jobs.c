@@ -11,6 +11,8 @@
 #include "sim/studies/words.h"
 
 #define MOST_SCATTER 3.0
+#define MOST_MEDIANS \
+    4.0 /* that the 90th percentile counts for, so that failed runs do not set it; normally it is 2.4 */
 
 /* The platform that the file extends, with the words that become its defaults. */
 struct base {
@@ -111,7 +113,8 @@ static double scatter_of(const struct job_calibration *jobs, const struct softwa
             misses[count++] = fabs(log1p(row_miss(row)));
     }
     gsl_sort(misses, 1, count);
-    return fmin(MOST_SCATTER, gsl_stats_quantile_from_sorted_data(misses, 1, count, 0.9));
+    return fmin(gsl_stats_quantile_from_sorted_data(misses, 1, count, 0.9),
+                fmin(MOST_SCATTER, MOST_MEDIANS * gsl_stats_median_from_sorted_data(misses, 1, count)));
 }
 
 static void record_coverage(const struct job_calibration *jobs, const struct job_software *software,

@@ -75,10 +75,11 @@ const char *fitted_software_note(const struct fitted_software *fitted, const str
 bool fitted_software_interval(const struct fitted_software *fitted, const struct platform *platform,
                               const struct result *result, const char *metric, double value, double interval[2])
 {
-    if (platform->is_exact || !fitted->software || fitted->software->coverage->len == 0)
+    if (!fitted->software || fitted->software->coverage->len == 0)
         return false;
     g_autofree char *stale = staleness(fitted, platform->cluster);
-    interval_of_fitted_run(platform->cluster, platform->evidence, (struct fitted_run){fitted->software, stale != NULL},
-                           result, metric, value, interval);
+    interval_of_fitted_run(platform->cluster, platform->evidence,
+                           (struct fitted_run){fitted->software, stale != NULL, platform->is_exact}, result, metric,
+                           value, interval);
     return true;
 }

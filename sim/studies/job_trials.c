@@ -61,13 +61,12 @@ static bool fill_row(const struct prediction *prediction, const struct result *r
         software && g_hash_table_contains(software->fingerprints, GUINT_TO_POINTER(measurement_fingerprint(measured)));
     if (!find_seconds(result, measured->job.metric, &row->predicted, error))
         return false;
-    if (fitted_software_interval(&prediction->fitted, prediction->platform, result, measured->job.metric,
-                                 row->predicted, row->interval) &&
-        !prediction->platform->evidence)
-        return true;
-    /* The time's interval covers the hardware's rivals. */
+    const struct evidence *evidence = prediction->platform->evidence;
+    bool has_own = fitted_software_interval(&prediction->fitted, prediction->platform, result, measured->job.metric,
+                                            row->predicted, row->interval);
+    /* Only the time's interval covers the hardware's rivals. */
     struct interval by_time = result_interval(result, row->predicted);
-    if (interval_exists(by_time) && (row->interval[1] == 0 || prediction->platform->evidence->rivals->len > 0)) {
+    if (interval_exists(by_time) && (!has_own || (evidence && evidence->rivals->len > 0))) {
         row->interval[0] = by_time.low;
         row->interval[1] = by_time.high;
     }
