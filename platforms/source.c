@@ -220,12 +220,12 @@ void source_free(struct source *source)
 static bool has_platform(const struct element *element, const char *name)
 {
     bool found = element_is(element, "platform") && element_text(element, "name") == name;
-    for (guint i = 0; !found && i < element->children->len; i++)
+    for (guint i = 0; !found && !element->stock_name && i < element->children->len; i++)
         found = has_platform(element_child(element, i), name);
     return found;
 }
 
 bool source_extends(const struct source *source, const struct source *base)
 {
-    return source->name == base->name || has_platform(source->root, base->name);
+    return has_platform(source->root, base->name);
 }

@@ -25,7 +25,8 @@ struct source *source_parse(const char *path, const char *text, GError **error);
 void source_free(struct source *source);
 DEFINE_OWNED(source, source_free)
 
-/* Whether it is the platform that `base` is, or extends it. */
+/* Whether it has the name of `base`, or extends a platform that does. What a stock platform extends in turn is another
+ * machine, and does not count. */
 bool source_extends(const struct source *source, const struct source *base);
 
 /* Whether an element's `file` is one of the program's own. */

@@ -39,7 +39,14 @@ static void find_outliers(struct calibration *calibration, const struct comparis
         g_string_append_printf(places, "%s%s:%d (%.3g)", count > 1 ? ", " : "", row->measured.file, row->measured.line,
                                row->measured.seconds / row->predicted);
     }
-    if (count > 0)
+    if (2 * count > comparison_errors(after, true, NULL).rows)
+        calibration_say(
+            calibration,
+            "The fit misses most of the measured times by a factor of %g or more, so do not trust it. Check "
+            "that the platform, the software and the columns describe these runs. With measured over "
+            "predicted time: %s%s.",
+            OUTLIER, places->str, count > MOST_LISTED ? ", and others" : "");
+    else if (count > 0)
         calibration_say(calibration,
                         "The fit misses %d measured time%s by a factor of %g or more, and gives such outliers little "
                         "weight. With measured over predicted time: %s%s.",

@@ -273,8 +273,7 @@ char *software_record(const struct calibration *calibration, const struct source
     const struct comparison *rows = jobs->after ? jobs->after : jobs->before;
     g_autofree char *name =
         g_strconcat(source->name, g_str_has_suffix(source->name, "-calibrated") ? "" : "-calibrated", NULL);
-    g_autofree char *summary = g_strdup_printf("%s, with software fitted to %d measured times", source->name,
-                                               comparison_errors(rows, true, NULL).rows);
+    g_autofree char *summary = g_strconcat(source->name, ", with its software fitted to measured jobs", NULL);
     owned(element) root = start_file(calibration, name, summary, settings, platform);
     for (guint i = 0; i < jobs->fits->len; i++)
         add_software(root, jobs->fits->pdata[i], rows);

@@ -72,8 +72,11 @@ static bool settle_base(struct calibration *calibration, const struct job_runs *
     const struct job_run *first = NULL;
     base->own = runs->platforms->home;
     for (guint i = 0; !first && i < runs->runs->len; i++) {
-        base->own = base->own ? base->own : job_run_at(runs, i)->platform;
-        first = base->own && job_run_at(runs, i)->platform == base->own ? job_run_at(runs, i) : NULL;
+        const struct job_run *run = job_run_at(runs, i);
+        if (comparison_row(calibration->jobs.before, run->first)->failure)
+            continue;
+        base->own = base->own ? base->own : run->platform;
+        first = run->platform == base->own ? run : NULL;
     }
     INVARIANT(base->own);
     base->settings = settings_copy(runs->platforms->words);

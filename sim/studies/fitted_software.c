@@ -65,10 +65,9 @@ const char *fitted_software_note(const struct fitted_software *fitted, const str
     else if (software && software->coverage->len == 0)
         note = g_strdup_printf("The platform gives the defaults of %s.", software_title(software));
     else if (software)
-        note =
-            g_strdup_printf("The platform gives the constants of %s, as fitted to %d run%s%s%s.",
-                            software_title(software), software_rows(software), software_rows(software) > 1 ? "s" : "",
-                            stale ? ". The interval is wide, as " : "", stale ? stale : "");
+        note = g_strdup_printf("The platform was calibrated on %d run%s of %s%s%s.", software_rows(software),
+                               software_rows(software) > 1 ? "s" : "", software_title(software),
+                               stale ? ". The interval is wide, as " : "", stale ? stale : "");
     return g_intern_string(note);
 }
 

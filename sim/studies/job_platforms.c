@@ -67,7 +67,8 @@ static const struct job_platform *platform_in_cell(struct job_platforms *platfor
     const struct job_platform *own = open_platform(platforms, cell, error);
     if (!home || !own)
         return own;
-    if (source_extends(home->source, own->source))
+    /* Calibrations of one platform all have the same name. */
+    if (own == home || (!own->is_calibrated && source_extends(home->source, own->source)))
         return home;
     note_once(notes, "%s: the rows of %s ran on that platform, and not on %s%s", file, cell, home->source->name,
               home->source->software->len ? ", which gave only the software's constants" : "");

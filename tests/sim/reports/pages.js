@@ -139,6 +139,14 @@ const CHECKS = {
     check(all(sectionOf(page, "Error of each row"), "circle").length === 62, "it has not 62 rows");
     says(hover(one(sectionOf(page, "Measured beside predicted"), "circle")), "measured 20.62 us");
   },
+  calibrateJobs(page) {
+    says(sectionOf(page, "Constants of train with stack=nemo"), "after, so no test of accuracy");
+    says(sectionOf(page, "Cannot run"), "steps.csv:4: unknown model '<img src=x>'");
+  },
+  validateJobs(page) {
+    check(all(sectionOf(page, "Error by the size of the job"), "circle").length === 5, "it has not 5 runs");
+    says(sectionOf(page, "Cannot run"), "steps.csv:4");
+  },
   check(page) {
     says(one(page, "h1"), "Not healthy: 2 faults");
     says(sectionOf(page, "Fault (network): gpu03"), "one port or cable runs at half its rate");

@@ -50,6 +50,9 @@ page markupSweep sweep "$scratch/<i>.lua" "label=$markup,plain"
 page markupLayouts search "$scratch/<i>.lua"
 page calibrate calibrate "$scratch/<img src=x>.csv" -o "$scratch/fitted.xml"
 page validate validate calibration/examples/two-nodes.csv platform="$scratch/fitted.xml"
+printf 'model,gpus,tp,step_s\ngpt2-1.5b,8,1,4\ngpt2-1.5b,16,1,2\n<img src=x>,8,1,1\n' >"$scratch/steps.csv"
+page calibrateJobs calibrate "$scratch/steps.csv" -o "$scratch/software.xml"
+page validateJobs validate "$scratch/steps.csv" calibration/examples/steps-large.csv platform="$scratch/software.xml"
 misfit=1 page check check calibration/examples/pairs.log "$scratch/<img src=x>.csv" "$scratch/hosts.log" 2>/dev/null
 page scaling sweep stencil iterations=1 nodes=1,2,4 platform="$scratch/fitted.xml"
 page sizes sweep pingpong platform=ideal bandwidth=1GB/s latency=0ms size=1MB,2MB,4MB peer=1,2
