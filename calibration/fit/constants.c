@@ -6,8 +6,9 @@
 #include "calibration/fit/weights.h"
 
 #define LONE_WORTH 3.0 /* the runs of a table err alike, so n of them count as this times sqrt(n) at most */
-#define STILL 0.002    /* a change in the logarithm of every time that is not worth another round */
-#define DEEPEST 1e-4   /* of its upper bound, where a constant's lower one is 0 */
+#define GOOD_SCALE 0.03
+#define STILL 0.002  /* a change in the logarithm of every time that is not worth another round */
+#define DEEPEST 1e-4 /* of its upper bound, where a constant's lower one is 0 */
 
 enum { MOST_ROUNDS = 8, STEPS = 20, MOST_FOLDS = 20, FEWEST_RUNS = 3, DIGITS = 4 };
 
@@ -39,10 +40,11 @@ static void weigh_all(struct problem *problem)
         problem->worths[i] = fmin(1, LONE_WORTH / sqrt(problem->rows->len));
 }
 
-/* On the estimates alone. From afar the rows' scale narrows by stages, so that a poor start still feels them all. */
+/* On the estimates alone. From afar the rows' scale narrows by stages, so that a poor start still feels them all. It
+ * passes that of a good fit, or else a few rows would take the error that the prior leaves them for their own. */
 static void settle(struct problem *problem, struct point **point, bool from_afar)
 {
-    static const double scales[] = {WIDE_SCALE, NARROW_SCALE, OWN_SCALE, OWN_SCALE};
+    static const double scales[] = {WIDE_SCALE, NARROW_SCALE, GOOD_SCALE, OWN_SCALE, OWN_SCALE};
     point_evaluate(problem, *point, ALL_KNOBS);
     for (size_t i = from_afar ? 0 : 2; isfinite((*point)->cost) && i < G_N_ELEMENTS(scales); i++) {
         scale_rows(problem, *point, scales[i]);

@@ -14,12 +14,12 @@ static void find_bounds(struct calibration *calibration, const struct software_f
         const struct constant *constant = software_constant(fit, i);
         struct fit_range range = constant->range;
         is_felt |= constant->is_felt;
-        if (constant->verdict != UNDETERMINED &&
-            fmin(fabs(log(constant->value / range.least)), fabs(log(constant->value / range.most))) < AT_BOUND)
+        double bound = constant->value * constant->value < range.least * range.most ? range.least : range.most;
+        if (constant->verdict != UNDETERMINED && fabs(log(constant->value / bound)) < AT_BOUND)
             calibration_say(calibration,
                             "%s is at its bound of %s, so the runs want more than it can give. Check that the platform "
                             "and the columns describe them.",
-                            constant->name, quantity_text(constant->value, range.dimension).text);
+                            constant->name, quantity_text(bound, range.dimension).text);
     }
     if (!is_felt)
         calibration_say(calibration,

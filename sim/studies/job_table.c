@@ -18,7 +18,7 @@ enum { LABEL_CELLS = 2, LONGEST_LABEL = 32, MOST_NOTES = 200 };
 static const struct measured_column whole_run[] = {{"time_s", "time"}, {0}};
 
 /* They mark a header, whatever the scenario. */
-static const char *const usual_columns[] = {"scenario", "time_s", "platform", "gpus", "nodes", "label", "name", "run"};
+static const char *const usual_columns[] = {"time_s", "gpus", "nodes", "scenario", "platform", "label", "name", "run"};
 
 struct table_file {
     const char *path; /* interned */
@@ -79,8 +79,8 @@ static void expect_columns(struct table_file *table, const struct job_terms *ter
     g_ptr_array_set_size(table->columns, 0);
     for (int i = 0; terms && terms->measured[i].name; i++)
         add_column(table->columns, terms->measured[i].name);
-    for (size_t i = 1; i <= G_N_ELEMENTS(usual_columns); i++)
-        add_column(table->columns, usual_columns[i % G_N_ELEMENTS(usual_columns)]);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_columns); i++)
+        add_column(table->columns, usual_columns[i]);
     for (guint i = 0; terms && i < terms->declared->parameters->len; i++)
         add_column(table->columns, g_array_index(terms->declared->parameters, struct parameter, i).name);
     g_ptr_array_add(table->columns, NULL);
@@ -117,6 +117,9 @@ static bool names_scenario(const char *cell)
 /* A benchmark's table may have a column of that name for its own ends. */
 static bool has_scenario_column(struct table_file *table)
 {
+    static const char *const of_benchmarks[] = {"scenario", "time_ms", "time_us", "time_ns", NULL};
+    if (sheet_has_header(table->text, of_benchmarks))
+        return false;
     expect_columns(table, NULL);
     owned(sheet) sheet =
         has_header(table, "scenario") ? sheet_parse(table->path, table->text, column_list(table), NULL) : NULL;
@@ -126,11 +129,18 @@ static bool has_scenario_column(struct table_file *table)
     return false;
 }
 
+/* Every column of times ends in a lone s. Most logs have none, which saves opening scenarios for them. */
+static bool may_have_times(const char *text)
+{
+    return g_regex_match_simple("[^a-z0-9/]s(?![a-z0-9])", text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 /* Sets the scenario where its columns tell it. */
 static bool is_of_jobs(struct table_file *table)
 {
-    if (table->scenario || !table->text)
+    if (table->scenario || !table->text || !may_have_times(table->text))
         return table->scenario;
+    /* Only a scenario whose text has the key can declare columns. */
     for (const struct stock_file *stock = stock_scenarios; stock->name && !table->scenario; stock++)
         if (strstr(stock->text, "measured") && has_times_of(table, job_terms_of(table->terms, stock->name, NULL)))
             table->scenario = stock->name;
@@ -249,7 +259,8 @@ static const char *label_of(const struct table_file *table, int row)
 
 static bool read_seconds(const struct sheet *sheet, int index, struct measurement *row, GError **error)
 {
-    return sheet_number(sheet, index, row->job.column, &row->seconds, error) &&
+    bool has_unit = quantity_parse(sheet_text(sheet, index, row->job.column), DURATION, &row->seconds, NULL);
+    return (has_unit || sheet_number(sheet, index, row->job.column, &row->seconds, error)) &&
            ((row->seconds >= SHORTEST_SECONDS && row->seconds <= LONGEST_SECONDS) ||
             bad_input(error, "%s:%d: %s is 0, or out of all range", row->file, row->line, row->job.column));
 }
