@@ -1,4 +1,4 @@
--- Calibrates on small training runs, predicts the larger ones, and prints a Markdown table. Exit 1 if a limit is missed.
+-- Calibrates on small training runs, predicts the larger ones, and prints Markdown. Exit 1 if a limit is missed.
 --
 --   lua5.4 scripts/accuracy/job_runs.lua BUILD_FOLDER DATA_FOLDER [--all]
 --
@@ -56,8 +56,8 @@ local kept, is_whole = true, arg[3] == "--all"
 
 local function report(own, index, start, platform)
   local before, after, fitted, predicted = predict(own, own.fits[index][2], platform)
-  print(("| %s | %s | %d | %s | %d | %.1f %% | %.1f %% | %.0f %% | %.0f %% |"):format(own[1], own.fits[index][1], fitted,
-    start, predicted, before.median, after.median, after.p90, after.inside))
+  print(("| %s | %s | %d | %s | %d | %.1f %% | %.1f %% | %.0f %% | %.0f %% |"):format(own[1], own.fits[index][1],
+    fitted, start, predicted, before.median, after.median, after.p90, after.inside))
   local limit = not (own.fits[index].lopsided and start == "neutral") and own.limit or math.huge
   kept = kept and after.median <= limit and (index > 1 or after.inside >= LEAST_INSIDE)
 end

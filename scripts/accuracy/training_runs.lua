@@ -41,8 +41,8 @@ training_runs.sets = {
     machine = "dgx-a100" },
 }
 
----What each stack's constants would be without any of these runs. The others, such as the speed of nanotron's attention,
----were not set from its runs.
+---What each stack's constants would be without any of these runs. The others, such as the speed of nanotron's
+---attention, were not set from its runs.
 local NEUTRAL = {
   nemo = "gemm_speed=1 fp8_speed=1 mxfp8_speed=0.95 fp4_speed=0.9 grouped_speed=0.95 attention_speed=1 "
     .. "elementwise_speed=0.7 gpu_spread=0.015",
@@ -88,7 +88,7 @@ function training_runs.of(set, keeps)
   return runs
 end
 
----The runs as a table for `rackcast calibrate`, with their `model` and `machine` in the columns of_model and of_machine.
+---The runs as a table for `rackcast calibrate`, with the columns of_model and of_machine to leave them out by.
 ---@param runs Run[]
 ---@return {path: string}
 function training_runs.table_of(runs)
@@ -97,7 +97,7 @@ function training_runs.table_of(runs)
   for _, run in ipairs(runs) do
     local cells = { platform = run.machine, step_s = run.seconds, of_model = run.model, of_machine = run.machine }
     for name, value in run.words:gmatch("(%S+)=(%S+)") do cells[name] = value end
-    lines[#lines + 1] = header:gsub("(%S+)( ?)", function(name, gap) return (cells[name] or "") .. gap:gsub(" ", ",") end)
+    lines[#lines + 1] = lines[1]:gsub("[^,]+", function(name) return cells[name] or "" end)
   end
   return harness.scratch(table.concat(lines, "\n") .. "\n")
 end
