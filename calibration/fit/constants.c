@@ -198,6 +198,7 @@ bool constants_fit(GArray *constants, const GArray *rows, bool *reach, struct pr
         scales[i] = WIDE_SCALE;
         leaving.seconds[i] = NAN;
     }
-    struct problem problem = {rows, knobs, .scales = scales, worths, active, reach, adjustments};
+    struct problem problem = {rows, knobs, .scales = scales, worths, active, .adjustments = adjustments};
+    problem.reach = reach;
     return solve(&problem, constants, prober, leaving, error);
 }

@@ -30,10 +30,13 @@ struct fitted_software fitted_software_suggest(const struct source *source, cons
                                                struct settings *settings)
 {
     struct fitted_software fitted = {.checksum = workload->checksum};
-    for (guint i = 0; source && i < source->software->len; i++)
+    if (!source)
+        return fitted;
+    const char *titles = titles_of(source->software, workload->name);
+    for (guint i = 0; i < source->software->len; i++)
         if (software_suits(source->software->pdata[i], workload->name, settings))
             fitted.software = source->software->pdata[i];
-    fitted.others = source && !fitted.software ? titles_of(source->software, workload->name) : NULL;
+    fitted.others = fitted.software ? NULL : titles;
     suggest_all(fitted.software, false, settings);
     return fitted;
 }

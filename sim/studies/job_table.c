@@ -169,7 +169,24 @@ static bool is_repeated(const GPtrArray *headings, guint index)
     return false;
 }
 
-/* Which columns the platform takes is not known yet, so the sheet is read again with all of them. */
+/* Which columns the platform takes is not known yet, so the sheet is to know all that it has. */
+static void expect_all_columns(struct table_file *table, GPtrArray *notes)
+{
+    const GPtrArray *headings = sheet_headings(table->sheet);
+    GPtrArray *columns = g_ptr_array_new();
+    for (guint i = 0; i < headings->len; i++) {
+        const char *name = headings->pdata[i];
+        if (*name && is_repeated(headings, i))
+            note_once(notes, "%s: ignored the columns named %s, as there are several", table->path, name);
+        else if (*name)
+            add_column(columns, name);
+    }
+    g_ptr_array_add(columns, NULL);
+    g_clear_pointer(&table->sheet, sheet_free);
+    g_ptr_array_unref(table->columns);
+    table->columns = columns;
+}
+
 static bool parse_sheet(struct table_file *table, GPtrArray *notes, GError **error)
 {
     const struct job_terms *terms = table->scenario ? job_terms_of(table->terms, table->scenario, error) : NULL;
@@ -178,24 +195,13 @@ static bool parse_sheet(struct table_file *table, GPtrArray *notes, GError **err
         return false;
     }
     expect_columns(table, terms);
-    owned(sheet) first = sheet_parse(table->path, table->text, column_list(table), error);
-    if (!first)
+    if (!(table->sheet = sheet_parse(table->path, table->text, column_list(table), error)))
         return false;
-    g_autoptr(GPtrArray) expected = g_steal_pointer(&table->columns);
-    table->columns = g_ptr_array_new();
-    const GPtrArray *headings = sheet_headings(first);
-    for (guint i = 0; i < headings->len; i++) {
-        const char *name = headings->pdata[i];
-        if (*name && is_repeated(headings, i))
-            note_once(notes, "%s: ignored the columns named %s, as there are several", table->path, name);
-        else if (*name)
-            add_column(table->columns, name);
-    }
-    g_ptr_array_add(table->columns, NULL);
-    table->sheet = sheet_parse(table->path, table->text, column_list(table), error);
-    return table->sheet &&
-           (sheet_rows(table->sheet) > 0 || bad_input(error, "%s:%d: there are no rows below the header", table->path,
-                                                      sheet_header_line(table->sheet)));
+    if (sheet_rows(table->sheet) == 0)
+        return bad_input(error, "%s:%d: there are no rows below the header", table->path,
+                         sheet_header_line(table->sheet));
+    expect_all_columns(table, notes);
+    return (table->sheet = sheet_parse(table->path, table->text, column_list(table), error));
 }
 
 /* The rows */
