@@ -10,7 +10,7 @@
 #define STILL 0.002  /* a change in the logarithm of every time that is not worth another round */
 #define DEEPEST 1e-4 /* of its upper bound, where a constant's lower one is 0 */
 
-enum { MOST_ROUNDS = 8, STEPS = 20, MOST_FOLDS = 20, FEWEST_RUNS = 3, DIGITS = 4 };
+enum { MOST_ROUNDS = 8, MOST_SETBACKS = 3, STEPS = 20, MOST_FOLDS = 20, FEWEST_RUNS = 3, DIGITS = 4 };
 
 /* The constants as knobs. */
 struct knob_parts {
@@ -62,27 +62,29 @@ static bool is_still(const struct problem *problem, const struct point *from, co
     return true;
 }
 
-/* Descends on the estimates, simulates the point that it reaches, and so on. Returns the best point that was
- * simulated, with the predictor anchored there. */
+/* Descends on the estimates, simulates the point that it reaches, and so on. It goes on from a worse point too: a step
+ * past the corner of a limit finds the slope that leads back. Returns the best point that was simulated, with the
+ * predictor anchored there. */
 static struct point *find_best(struct problem *problem)
 {
-    struct point *best = point_new(problem);
-    point_anchor(problem, best);
+    owned(point) last = point_new(problem);
+    point_anchor(problem, last);
     for (int k = 0; k < (int)problem->knobs->len; k++)
         problem->active[k] = memchr(problem_reach(problem, k), true, problem->rows->len);
-    bool is_anchored = true;
-    for (int round = 0; round < MOST_ROUNDS && isfinite(best->cost) && !problem->failure; round++) {
-        owned(point) next = point_copy(problem, best);
-        settle(problem, &next, round == 0);
-        if (is_still(problem, best, next))
+    struct point *best = point_copy(problem, last);
+    int setbacks = 0;
+    for (int round = 0; round < MOST_ROUNDS && setbacks < MOST_SETBACKS && isfinite(last->cost) && !problem->failure;
+         round++) {
+        owned(point) from = g_steal_pointer(&last);
+        last = point_copy(problem, from);
+        settle(problem, &last, round == 0);
+        if (is_still(problem, from, last))
             break;
-        point_anchor(problem, next);
+        point_anchor(problem, last);
         point_price(problem, best);
-        is_anchored = point_keep_better(&best, g_steal_pointer(&next));
-        if (!is_anchored && round > 0)
-            break;
+        setbacks = point_keep_better(&best, point_copy(problem, last)) ? 0 : setbacks + 1;
     }
-    if (!is_anchored)
+    if (setbacks > 0)
         point_anchor(problem, best);
     return best;
 }

@@ -120,6 +120,8 @@ static void a_limit_that_does_not_bind_at_first_is_found(void **state)
                                    "  run = function(rank, p) rank:sleep(math.max(p.kernel, p.launch)) end }");
     owned(calibration) calibration = fitted(state, scenario, "kernel,time_s\n2,3.5\n3,3.5\n4,4\n8,8\n", "");
     assert_close(constant_of(calibration, "launch")->value, 3.5, 0.01);
+    owned(calibration) narrow = fitted(state, scenario, "kernel,time_s\n3.4,3.9\n3.5,3.9\n6,6\n8,8\n", "");
+    assert_close(constant_of(narrow, "launch")->value, 3.9, 0.01);
 }
 
 static void constants_stay_with_their_software(void **state)
