@@ -7,6 +7,7 @@
 #include "sim/studies/validate.h"
 
 static void show_progress(double done) { progress_show("fitting: %.0f %%", 100 * done); }
+static void show_trials(int done, int trials) { progress_show("fitting: %d of this round's %d runs", done, trials); }
 
 static const struct flag flags[] = {OUTPUT_FLAG("the calibrated platform"), JSON_FLAG, HTML_FLAG, {0}};
 
@@ -18,7 +19,8 @@ static bool run(const struct invocation *invocation, GError **error)
     owned(measurements) measurements = measurements_open(invocation->words, error);
     if (!measurements)
         return false;
-    owned(calibration) calibration = calibrate(measurements, invocation->settings, show_progress, error);
+    owned(calibration) calibration = calibrate_all(measurements, invocation->settings,
+                                                   (struct calibration_progress){show_progress, show_trials}, error);
     if (!calibration || !text_file_write(path, calibration->text, error))
         return false;
     const char *html = invocation_flag(invocation, "html");
@@ -26,6 +28,16 @@ static bool run(const struct invocation *invocation, GError **error)
         return false;
     return invocation_flag(invocation, "json") ? print_json(calibration_json(calibration, path), error)
                                                : print_text(calibration_text(calibration, path), error);
+}
+
+static bool explain(const struct invocation *invocation G_GNUC_UNUSED, GString *text, GError **error G_GNUC_UNUSED)
+{
+    g_string_append(text, "\nGive any mix of\n"
+                          "  benchmarks  nccl-tests, perftest, OSU, nvbandwidth, the probe or CSV, for the hardware\n"
+                          "  jobs        CSV with step_s, or FILE:scenario=my.lua with time_s, for the software\n"
+                          "\nThe platform's and the scenarios' parameters become the file's defaults. With jobs, also\n"
+                          "  leave_out=  a column, by whose values runs are left out together to test the fit\n");
+    return true;
 }
 
 const struct command calibrate_command = {
@@ -36,4 +48,5 @@ const struct command calibrate_command = {
     .most_words = G_MAXINT,
     .flags = flags,
     .run = run,
+    .explain = explain,
 };
