@@ -49,6 +49,8 @@ command_test(sim.studies.too_large tests/sim/studies/too_large.sh $<TARGET_FILE:
 command_test(platforms.import.real_dumps tests/platforms/import/real_dumps.sh $<TARGET_FILE:rackcast> ${RACKCAST_DATA})
 command_test(platforms.import.simgrid_agreement tests/platforms/import/simgrid/agreement.sh $<TARGET_FILE:rackcast>)
 command_test(sim.reports.smpi_energy tests/sim/reports/smpi_energy.sh $<TARGET_FILE:rackcast>)
+command_test(sim.frontends.traces.mpi_simgrid tests/sim/frontends/traces/mpi/simgrid.sh $<TARGET_FILE:rackcast>)
+command_test(sim.frontends.traces.mpi_eztrace tests/sim/frontends/traces/mpi/eztrace.sh $<TARGET_FILE:rackcast>)
 command_test(sim.reports.pages tests/sim/reports/pages.sh $<TARGET_FILE:rackcast>)
 add_test(NAME sim.reports.smpi_agreement COMMAND tests/sim/reports/smpi_agreement.sh ${PROJECT_BINARY_DIR}
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

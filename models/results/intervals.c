@@ -325,12 +325,13 @@ static struct width width_of_result(const struct cluster *cluster, const struct 
     add_part(&ledger, path[CAUSE_LAUNCH],
              transfers.family == OF_COPIES && transfer_seconds(path) > 0 ? transfers : kernels);
     ledger.evidence = NULL;
-    add_part(&ledger, path[CAUSE_CPU] + path[CAUSE_STORAGE], (struct question){.family = OF_MESSAGES});
+    const struct stated_doubt *stated = &result->stated_doubt;
+    add_part(&ledger, (stated->slower > 0 ? 0 : path[CAUSE_CPU]) + path[CAUSE_STORAGE], (struct question){.family = OF_MESSAGES});
 
     double seconds = fmax(result->seconds, G_MINDOUBLE);
     double amounts[DOUBT_COUNT] = {0};
     amounts[result->is_fitted ? FITTED_PROGRAM : PROGRAM] = (result->is_fitted ? result->seconds : modelled) / seconds;
-    struct width program = width_of(amounts);
+    struct width program = stated->slower > 0 ? (struct width){stated->faster, stated->slower} : width_of(amounts);
     return (struct width){hypot(ledger.sum.faster / seconds, program.faster),
                           hypot(ledger.sum.slower / seconds, program.slower)};
 }

@@ -1,6 +1,6 @@
 #include "sim/studies/job_platforms.h"
 
-#include "calibration/fit/gpu_names.h"
+#include "models/parts/gpu_names.h"
 #include "sim/studies/words.h"
 
 static void job_platform_free(struct job_platform *platform)

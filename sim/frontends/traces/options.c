@@ -10,6 +10,7 @@
 #define LARGEST_FIGURE 1e18
 
 #define MOST_SPREAD 0.2
+#define MOST_FITTED_SCALE 10.0
 
 static const char *const compute_names[] = {"recorded", "roofline", NULL};
 static const char *const retiming_names[] = {"retimed", "recorded", NULL};
@@ -47,21 +48,34 @@ static int take_choice(struct taker *taker, const char *name, const char *const 
 }
 
 /* NAN if it is not given and has no fallback. */
-static double take_quantity(struct taker *taker, const char *name, enum dimension dimension, const char *fallback,
-                            const char *help)
+static double take_declared(struct taker *taker, struct parameter parameter, enum dimension dimension)
 {
     double value = NAN;
     GError *error = NULL;
-    const char *text = settings_take(taker->settings, SCOPE_SCENARIO, name, fallback, help);
+    settings_declare(taker->settings, &parameter, NULL);
+    const char *text = parameter.value;
     if (text && quantity_parse(text, dimension, &value, &error) && value > LARGEST_FIGURE)
         bad_input(&error, "%s is more than the limit of %g", text, LARGEST_FIGURE);
-    keep(taker, name, error);
+    keep(taker, parameter.name, error);
     return value;
+}
+
+static double take_quantity(struct taker *taker, const char *name, enum dimension dimension, const char *fallback,
+                            const char *help)
+{
+    return take_declared(taker, (struct parameter){name, help, .fallback = fallback, .scope = SCOPE_SCENARIO}, dimension);
+}
+
+/* A factor on recorded times, which measured runs may move by about `width` in the logarithm. */
+static double take_scale(struct taker *taker, const char *name, double width, const char *help)
+{
+    struct fit_range fit = {width, 1 / MOST_FITTED_SCALE, MOST_FITTED_SCALE, NUMBER};
+    return take_declared(taker, (struct parameter){name, help, .fallback = "1", .scope = SCOPE_SCENARIO, .fit = fit}, NUMBER);
 }
 
 static void take_gpu_options(struct taker *taker, struct replay_options *options)
 {
-    options->gpu_scale = take_quantity(taker, "gpu_scale", NUMBER, "1", "multiplies the recorded times of kernels");
+    options->gpu_scale = take_scale(taker, "gpu_scale", 0.1, "multiplies the recorded times of kernels");
     options->communication = take_choice(taker, "communication", communication_names, SIMULATED,
                                          "recorded: transfers take the time that they took");
 }
@@ -123,14 +137,15 @@ static void take_pytorch_options(struct taker *taker, struct replay_options *opt
 bool replay_options_take(struct settings *settings, struct replay_options *options, GError **error)
 {
     struct taker taker = {settings};
-    *options = (struct replay_options){
-        settings_take(settings, SCOPE_SCENARIO, "trace", NULL,
-                      "of PyTorch, MPI, Chakra or GOAL: one file, or the prefix or folder of each rank's")};
+    struct parameter trace = {"trace", "of PyTorch, MPI, Chakra or GOAL: one file, or the prefix or folder of each rank's",
+                              .scope = SCOPE_SCENARIO, .names_software = true};
+    settings_declare(settings, &trace, NULL);
+    *options = (struct replay_options){trace.value};
     enum trace_format format = options->format = pytorch_trace_is_at(options->path) ? PYTORCH
                                                  : mpi_trace_is_at(options->path)   ? MPI
                                                                                     : CHAKRA;
     options->cpu_scale =
-        take_quantity(&taker, "cpu_scale", NUMBER, "1", "multiplies the recorded times of the host's work");
+        take_scale(&taker, "cpu_scale", 0.3, "multiplies the recorded times of the host's work");
     GError *unknown = NULL;
     algorithm_find(settings_take(settings, SCOPE_SCENARIO, "algorithm", "auto", "of each all-reduce"),
                    &options->algorithm, &unknown);
