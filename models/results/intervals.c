@@ -326,7 +326,8 @@ static struct width width_of_result(const struct cluster *cluster, const struct 
              transfers.family == OF_COPIES && transfer_seconds(path) > 0 ? transfers : kernels);
     ledger.evidence = NULL;
     const struct stated_doubt *stated = &result->stated_doubt;
-    add_part(&ledger, (stated->slower > 0 ? 0 : path[CAUSE_CPU]) + path[CAUSE_STORAGE], (struct question){.family = OF_MESSAGES});
+    add_part(&ledger, (stated->slower > 0 ? 0 : path[CAUSE_CPU]) + path[CAUSE_STORAGE],
+             (struct question){.family = OF_MESSAGES});
 
     double seconds = fmax(result->seconds, G_MINDOUBLE);
     double amounts[DOUBT_COUNT] = {0};

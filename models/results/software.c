@@ -32,7 +32,9 @@ bool software_suits(const struct software *software, const char *scenario, const
     for (guint i = 0; i < software->identity->assignments->len; i++) {
         const struct assignment *own = settings_assignment(software->identity, i);
         const char *named = settings_peek_scenario(given, own->name);
-        if (named && g_ascii_strcasecmp(named, own->value) != 0)
+        /* A file is kept by its whole path, however it was spelt. */
+        g_autofree char *path = named && g_path_is_absolute(own->value) ? g_canonicalize_filename(named, NULL) : NULL;
+        if (named && g_ascii_strcasecmp(path ? path : named, own->value) != 0)
             return false;
     }
     return g_str_equal(software->scenario, scenario);

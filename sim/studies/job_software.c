@@ -24,8 +24,11 @@ static struct software *declare_run(const struct job_runs *runs, const struct jo
     software->checksum = fitted.checksum;
     for (guint i = 0; i < (*declared)->parameters->len; i++) {
         const struct parameter *parameter = parameter_at(*declared, i);
-        if (parameter->names_software)
-            settings_set(software->identity, parameter->name, parameter->value ? parameter->value : "");
+        if (!parameter->names_software)
+            continue;
+        const char *value = parameter->value ? parameter->value : "";
+        g_autofree char *path = parameter->takes_file && *value ? g_canonicalize_filename(value, NULL) : NULL;
+        settings_set(software->identity, parameter->name, path ? path : value);
     }
     return software;
 }

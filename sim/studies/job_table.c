@@ -195,6 +195,11 @@ static bool parse_sheet(struct table_file *table, GPtrArray *notes, GError **err
         return false;
     }
     expect_columns(table, terms);
+    if (terms && !sheet_has_header(table->text, column_list(table)))
+        return bad_input(error,
+                         "%s has no header with two known columns; name the seconds %s, and each other column as a "
+                         "parameter, such as gpus or those in `rackcast run %s --help`",
+                         table->path, column_list(table)[0], table->scenario);
     if (!(table->sheet = sheet_parse(table->path, table->text, column_list(table), error)))
         return false;
     if (sheet_rows(table->sheet) == 0)

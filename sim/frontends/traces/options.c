@@ -63,14 +63,16 @@ static double take_declared(struct taker *taker, struct parameter parameter, enu
 static double take_quantity(struct taker *taker, const char *name, enum dimension dimension, const char *fallback,
                             const char *help)
 {
-    return take_declared(taker, (struct parameter){name, help, .fallback = fallback, .scope = SCOPE_SCENARIO}, dimension);
+    return take_declared(taker, (struct parameter){name, help, .fallback = fallback, .scope = SCOPE_SCENARIO},
+                         dimension);
 }
 
 /* A factor on recorded times, which measured runs may move by about `width` in the logarithm. */
 static double take_scale(struct taker *taker, const char *name, double width, const char *help)
 {
     struct fit_range fit = {width, 1 / MOST_FITTED_SCALE, MOST_FITTED_SCALE, NUMBER};
-    return take_declared(taker, (struct parameter){name, help, .fallback = "1", .scope = SCOPE_SCENARIO, .fit = fit}, NUMBER);
+    return take_declared(taker, (struct parameter){name, help, .fallback = "1", .scope = SCOPE_SCENARIO, .fit = fit},
+                         NUMBER);
 }
 
 static void take_gpu_options(struct taker *taker, struct replay_options *options)
@@ -137,15 +139,15 @@ static void take_pytorch_options(struct taker *taker, struct replay_options *opt
 bool replay_options_take(struct settings *settings, struct replay_options *options, GError **error)
 {
     struct taker taker = {settings};
-    struct parameter trace = {"trace", "of PyTorch, MPI, Chakra or GOAL: one file, or the prefix or folder of each rank's",
-                              .scope = SCOPE_SCENARIO, .names_software = true};
+    struct parameter trace = {"trace",
+                              "of PyTorch, MPI, Chakra or GOAL: one file, or the prefix or folder of each rank's",
+                              .scope = SCOPE_SCENARIO, .takes_file = true, .names_software = true};
     settings_declare(settings, &trace, NULL);
     *options = (struct replay_options){trace.value};
     enum trace_format format = options->format = pytorch_trace_is_at(options->path) ? PYTORCH
                                                  : mpi_trace_is_at(options->path)   ? MPI
                                                                                     : CHAKRA;
-    options->cpu_scale =
-        take_scale(&taker, "cpu_scale", 0.3, "multiplies the recorded times of the host's work");
+    options->cpu_scale = take_scale(&taker, "cpu_scale", 0.3, "multiplies the recorded times of the host's work");
     GError *unknown = NULL;
     algorithm_find(settings_take(settings, SCOPE_SCENARIO, "algorithm", "auto", "of each all-reduce"),
                    &options->algorithm, &unknown);

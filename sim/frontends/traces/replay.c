@@ -78,6 +78,8 @@ struct workload *replay_open(void)
         .name = g_intern_static_string("replay"),
         .summary = g_intern_static_string("a recorded PyTorch or MPI job, a Chakra trace or a GOAL schedule"),
         .checksum = g_intern_static_string(""),
+        .measured = {{g_intern_static_string("step_s"), g_intern_static_string("time")},
+                     {g_intern_static_string("time_s"), g_intern_static_string("time")}},
         .declare = declare,
         .start = start,
         .report = report,

@@ -9,10 +9,12 @@ struct step_graph *step_graph_read(struct input *input, int number, GError **err
     owned(step_graph) graph = g_new(struct step_graph, 1);
     *graph = (struct step_graph){input->path, .kept = kept_new()};
     owned(profile) profile = profile_read(input, graph->kept, error);
-    if (!profile || !step_choose(profile, number, &graph->step, error))
+    if (!profile)
         return NULL;
+    graph->step = step_choose(profile, number);
     graph->gpu_name = profile->gpu_name;
     graph->was_profiled_before = profile->was_profiled_before;
+    graph->has_operators = profile->has_operators;
     graph->rank = profile->rank;
     graph->world_size = profile->world_size;
     build_graph(graph, profile);

@@ -45,7 +45,7 @@ struct step_graph {
 
     bool has_backward, has_fsdp;
     int backward_end; /* the last node of the backward pass */
-    bool was_profiled_before;
+    bool has_operators, was_profiled_before;
     bool has_other_observer; /* each operator cost far more to record than the profiler's own work explains */
 };
 

@@ -76,7 +76,9 @@ static bool choose_named(GArray *uses, const char *named, const struct group_use
             *axis = use;
             return true;
         }
-        g_ptr_array_add(known, (char *)(*use->group->purpose ? use->group->purpose : use->group->name));
+        const char *title = *use->group->purpose ? use->group->purpose : use->group->name;
+        if (!g_ptr_array_find(known, title, NULL))
+            g_ptr_array_add(known, (char *)title);
     }
     return g_ascii_strcasecmp(named, "none") == 0 || unknown_name(error, "data_parallel group", named, known);
 }

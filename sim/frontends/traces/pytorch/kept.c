@@ -89,13 +89,17 @@ static void list_ranks(struct recorded_group *group, const double *ranks)
     }
 }
 
-/* Older releases name no group, and then those of one size are taken for one. */
+/* Older releases name no group, which is then known by its ranks. */
 static const char *name_of_group(const struct record *record)
 {
     int size = record_index(record, KEY_GROUP_SIZE);
     if (*record_text(record, KEY_GROUP) || size <= 1)
         return g_intern_string(record_text(record, KEY_GROUP));
-    g_autofree char *name = g_strdup_printf("of %d", size);
+    const char *ranks = record_text(record, KEY_GROUP_RANKS);
+    g_autofree char *name =
+        strlen(ranks) > strlen("[]")
+            ? g_strdup_printf("%d ranks %.60s", size, ranks)
+            : g_strdup_printf("%d ranks, %d apart", size, MAX(1, record_index(record, KEY_GROUP_STRIDE)));
     return g_intern_string(name);
 }
 
@@ -169,12 +173,17 @@ static void take_size(struct recorded_transfer *transfer, const struct record *r
     if (transfer->op != ALL_TO_ALL ||
         !(transfer->splits = numbers_of(record_text(record, KEY_SPLITS), size, MOST_BYTES)))
         return;
+    transfer->split_count = size;
     /* They count rows, and not elements. */
-    double rows = 0;
-    for (int i = 0; i < size; i++)
+    double rows = 0, most = 0;
+    for (int i = 0; i < size; i++) {
         rows += transfer->splits[i];
+        most = fmax(most, transfer->splits[i]);
+    }
     for (int i = 0; i < size; i++)
         transfer->splits[i] *= transfer->bytes / fmax(1, rows);
+    if (most * size == rows)
+        g_clear_pointer(&transfer->splits, g_free);
 }
 
 int keep_transfer(struct kept *kept, const struct record *record)
@@ -189,6 +198,7 @@ int keep_transfer(struct kept *kept, const struct record *record)
         take_size(&transfer, record);
     if ((transfer.kind == TRANSFER_SEND || transfer.kind == TRANSFER_RECEIVE) && transfer.peer < 0)
         transfer.kind = TRANSFER_UNKNOWN;
+    kept->has_uneven_splits |= transfer.splits != NULL;
     *PUSH(kept->transfers) = transfer;
     return kept->transfers.count - 1;
 }

@@ -18,7 +18,8 @@ enum transfer_kind { TRANSFER_COLLECTIVE, TRANSFER_SEND, TRANSFER_RECEIVE, TRANS
 struct recorded_transfer {
     enum transfer_kind kind;
     enum collective_op op;
-    double bytes;   /* as struct collective counts them */
+    double bytes; /* as struct collective counts them */
+    int split_count;
     double *splits; /* of an all-to-all: the bytes for each member; NULL if they are even or not listed */
     int peer;
     struct recorded_group *group;
@@ -29,6 +30,7 @@ struct kept {
     GHashTable *kernel_kinds, *shapes; /* by the text that they come from */
     GHashTable *groups;                /* by name */
     VECTOR(struct recorded_transfer) transfers;
+    bool has_uneven_splits;
 };
 
 struct kept *kept_new(void);

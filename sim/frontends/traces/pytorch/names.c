@@ -107,7 +107,8 @@ static enum precision precision_of(const char *name)
 
 struct kernel_kind kernel_kind_of(const char *name)
 {
-    struct kernel_kind kind = {class_of(name), PRECISION_COUNT};
+    struct kernel_kind kind = {class_of(name), PRECISION_COUNT,
+                               .trains = matches("backward|_bwd|bprop|[dw]grad|adam|sgd", name)};
     if (kind.class == KERNEL_HOST_COPY) {
         kind.is_pageable = !strstr(name, "Pinned");
         kind.to_host = strstr(name, "DtoH");

@@ -55,6 +55,7 @@ struct kernel_kind {
     bool is_vectorized;       /* simple work on contiguous elements, which its memory bounds too */
     bool is_pageable;         /* a copy that passes through the host's CPU */
     bool to_host;
+    bool trains;        /* it is of a backward pass or an optimizer */
     bool uses_mma_sync; /* written for Ampere's tensor instructions */
 };
 struct kernel_kind kernel_kind_of(const char *name);

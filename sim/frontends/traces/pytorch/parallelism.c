@@ -65,7 +65,11 @@ struct parallelism *parallelism_find(const GPtrArray *graphs, const char *named,
 {
     int world_size = ((const struct step_graph *)graphs->pdata[0])->world_size;
     owned(parallelism) parallelism = g_new(struct parallelism, 1);
-    *parallelism = (struct parallelism){world_size, world_size, 1, .growing = g_hash_table_new(NULL, NULL),
+    *parallelism = (struct parallelism){world_size,
+                                        world_size,
+                                        1,
+                                        .batches_a_place = 1,
+                                        .growing = g_hash_table_new(NULL, NULL),
                                         .sharding = g_hash_table_new(NULL, NULL)};
     g_autoptr(GArray) uses = group_uses_find(graphs);
     const struct group_use *axis = NULL;
@@ -75,6 +79,8 @@ struct parallelism *parallelism_find(const GPtrArray *graphs, const char *named,
         const struct group_use *use = &g_array_index(uses, struct group_use, i);
         if (grows(parallelism, use))
             g_hash_table_add(parallelism->growing, (char *)use->group->name);
+        if (use->shards && axis && use != axis && !crosses_axis(parallelism, use->group))
+            parallelism->batches_a_place = use->group->size;
         if (use->shards)
             g_hash_table_add(parallelism->sharding, (char *)use->group->name);
     }
@@ -93,26 +99,33 @@ void parallelism_free(struct parallelism *parallelism)
 
 static bool check_known(const struct parallelism *parallelism, const struct step_graph *graph, GError **error)
 {
-    bool has_gradients = false;
+    if (!graph->has_operators)
+        return bad_input(error,
+                         "%s holds no operators, so it does not show what more GPUs would exchange; record it with "
+                         "ProfilerActivity.CPU too, and record_shapes=True",
+                         graph->path);
+    bool has_gradients = false, trains = graph->has_backward;
     for (const struct graph_node *node = graph->nodes.at; node < graph->nodes.at + graph->nodes.count; node++) {
         has_gradients |= node->kind == NODE_GRADIENTS;
+        trains |= node->kernel && node->kernel->trains;
         if (node->kind == NODE_TRANSFER && !node_is_stated(graph, node))
             return bad_input(error,
-                             "%s does not give the size and group of every collective, so it can be replayed only on "
-                             "its own %d GPUs; " HOW_TO_RECORD_TRANSFERS,
+                             "%s does not give the size and group of every collective, so it can be replayed only at "
+                             "its own size, gpus=%d; " HOW_TO_RECORD_TRANSFERS,
                              graph->path, parallelism->world_size);
     }
-    if (parallelism->group || !graph->has_backward)
+    if (parallelism->group || !trains)
         return true;
     if (graph->has_fsdp)
         return bad_input(error,
                          "%s is of FSDP with no second rank to shard over, where it gathers nothing; record it on two "
                          "GPUs or more",
                          graph->path);
-    return has_gradients || bad_input(error,
-                                      "%s has no data parallelism, and lacks the sizes of the gradients that more GPUs "
-                                      "would reduce; record it with record_shapes=True",
-                                      graph->path);
+    return has_gradients ||
+           bad_input(error,
+                     "%s reduces no gradients, and lacks the sizes of those that more GPUs would; "
+                     "record it with record_shapes=True, and with the backward pass outside any CUDA graph",
+                     graph->path);
 }
 
 bool parallelism_resize(struct parallelism *parallelism, const GPtrArray *graphs, int ranks, GError **error)
@@ -123,7 +136,7 @@ bool parallelism_resize(struct parallelism *parallelism, const GPtrArray *graphs
             return false;
     if (ranks % unit != 0)
         return bad_input(error,
-                         "the recorded job splits its model over %d GPUs, and only its data parallelism can change; "
+                         "the recorded job works in groups of %d GPUs, and only their number can change; "
                          "give a multiple of %d GPUs, and not %d",
                          unit, unit, ranks);
     parallelism->new_size = (int)((int64_t)ranks * parallelism->size / parallelism->world_size);

@@ -14,6 +14,7 @@ struct parallelism {
     bool is_sharded;                    /* each rank of that group holds a share of the parameters */
     GHashTable *growing;                /* the names of the groups that lengthen with the axis */
     GHashTable *sharding;               /* and of those whose all-gathers are of parameters */
+    int batches_a_place;                /* along the axis: 1, or under hybrid sharding one for each shard */
     bool repeats_whole; /* some ranks along the axis exchange among themselves, so that it grows by whole copies */
     int new_size;       /* of the axis in the job that is replayed */
 };

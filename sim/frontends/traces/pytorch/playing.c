@@ -124,12 +124,9 @@ static double slowest_of(int count, double spread)
 static bool choose_sources(const struct profiled_job *profiled, struct trace *trace, const struct job *job,
                            GError **error)
 {
-    g_autofree int *files = g_new0(int, profiled->parallelism->world_size);
-    for (guint i = 0; i < profiled->graphs->len; i++)
-        files[job_graph(profiled, (int)i)->rank] = (int)i;
     trace->sources = g_renew(int, trace->sources, job->count);
     for (int rank = 0; rank < job->count; rank++) {
-        trace->sources[rank] = files[parallelism_source(profiled->parallelism, rank)];
+        trace->sources[rank] = profiled->graphs->len > 1 ? parallelism_source(profiled->parallelism, rank) : 0;
         if (!gpu_part_of(job, rank))
             return bad_input(error, "a PyTorch trace needs a GPU for each rank, and rank %d has none", rank);
     }
@@ -140,7 +137,8 @@ static bool choose_sources(const struct profiled_job *profiled, struct trace *tr
 static bool fold(const struct profiled_job *profiled, const struct job *job, GError **error)
 {
     const struct parallelism *parallelism = profiled->parallelism;
-    int width = profiled->graphs->len > 1 || parallelism->repeats_whole ? parallelism->size : 1;
+    bool is_uneven = job_graph(profiled, 0)->kept->has_uneven_splits && !parallelism_is_resized(parallelism);
+    int width = profiled->graphs->len > 1 || parallelism->repeats_whole || is_uneven ? parallelism->size : 1;
     g_autofree int *replicas = g_new(int, job->count);
     for (int rank = 0; rank < job->count; rank++)
         replicas[rank] = parallelism_index(parallelism, rank) / width;
@@ -164,7 +162,8 @@ bool profiled_cast(struct recording *recording, struct trace *trace, const struc
     struct profiled_job *profiled = (struct profiled_job *)recording;
     struct parallelism *parallelism = profiled->parallelism;
     if (profiled->options->communication == RECORDED && job->count != parallelism->world_size)
-        return bad_input(error, "communication=recorded holds only on the recorded %d GPUs; leave it out to have %d",
+        return bad_input(error,
+                         "communication=recorded holds only at the recorded size, gpus=%d; leave it out to have %d",
                          parallelism->world_size, job->count);
     if (!parallelism_resize(parallelism, profiled->graphs, job->count, error) ||
         !choose_sources(profiled, trace, job, error) || !fold(profiled, job, error))

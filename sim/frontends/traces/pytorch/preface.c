@@ -22,6 +22,7 @@ struct tally {
     double steady[PROFILER_AUTO]; /* by the profiler's state, with all else as recorded */
     double kernels, retimed, by_shape;
     double simulated, unstated, idle, gradients;
+    unsigned precisions; /* a bit for each that some product has */
 };
 
 /* The match leaves out the idle time that nothing explains, and gives the host the head start that it had. */
@@ -42,6 +43,7 @@ static void add_node(const struct profiled_job *job, const struct step_graph *gr
         struct timed_kernel timed = retime_kernel(node, job->from, &job->first_gpu->gpu);
         double alone = retime_kernel(node, job->from, job->from ? job->from : &job->first_gpu->gpu).seconds;
         tally->kernels += share * alone;
+        tally->precisions |= 1U << timed.precision;
         tally->retimed += share * timed.seconds;
         tally->by_shape += share * alone * timed.by_shape;
     } else if (is_simulated(job, graph, node)) {
@@ -154,10 +156,11 @@ static void describe_size(const struct profiled_job *job, const struct tally *ta
             *group->purpose ? group->purpose : group->name, parallelism->size, parallelism->new_size,
             parallelism->is_sharded ? "; the shards and the work on them change in proportion" : "");
     else if (tally->gradients > 0)
-        g_string_append_printf(text,
-                               "\nThe recorded job had no data parallelism. Here %d copies of it all-reduce its %s of "
-                               "gradients, in DistributedDataParallel's buckets.",
-                               parallelism->new_size, quantity_text(tally->gradients, BYTES).text);
+        g_string_append_printf(
+            text,
+            "\nOne copy of the model was recorded. Here %d copies all-reduce %s of gradients a step, "
+            "in DistributedDataParallel's buckets.",
+            parallelism->new_size, quantity_text(tally->gradients, BYTES).text);
     else
         g_string_append_printf(text, "\nThe recorded job has no backward pass, so its %d copies do not communicate.",
                                parallelism->new_size);
@@ -171,8 +174,13 @@ static void add_notes(const struct profiled_job *job, const struct tally *tally,
 {
     const struct step_graph *first = job_graph(job, 0);
     if ((int)job->graphs->len < first->world_size)
-        result_note(result, "The trace of rank %d stands for the %d of the recorded %d that have none.", first->rank,
-                    first->world_size - (int)job->graphs->len, first->world_size);
+        result_note(result, "Not every rank has a file, so the trace of rank %d stands for all %d%s.", first->rank,
+                    first->world_size,
+                    first->kept->has_uneven_splits ? ", and each splits its all-to-alls as that did" : "");
+    for (int precision = 0; precision < PRECISION_COUNT; precision++)
+        if (tally->precisions >> precision & 1 && is_retimed(job, tally) && job->first_gpu->gpu.peak[precision] == 0)
+            result_note(result, "The GPU has no %s, so that work ran in %s.", precision_names[precision],
+                        precision_names[gpu_runs_as(&job->first_gpu->gpu, precision)]);
     if (job->options->communication == RECORDED)
         result_note(result, "Transfers take their recorded times, so the network has no bearing on this result.");
     else if (tally->unstated > 0)
@@ -191,6 +199,9 @@ void give_preface(const struct recording *recording, const struct trace *trace G
     g_autoptr(GString) text = g_string_new(NULL);
     describe_match(&job_graph(job, 0)->step, &tally, text);
     describe_profiler(job, &tally, text);
+    if (tally.simulated > NOTABLE * tally.recorded)
+        g_string_append_printf(text, " Its transfers took %s, with their waits for other ranks, and are now simulated.",
+                               TIME(tally.simulated));
     /* Sweeps and searches show only the notes. */
     result_note(result, "%s", text->str);
     describe_kernels(job, &tally, text);
@@ -205,8 +216,9 @@ void give_preface(const struct recording *recording, const struct trace *trace G
     result_add_metric(result, job->from ? "kernels_alone" : "recorded_kernels", DURATION, tally.retimed);
     result_add_metric(result, "recorded_transfers", DURATION, tally.unstated);
     result_add_metric(result, "replaced_transfers", DURATION, tally.simulated);
-    struct metric work = {g_intern_static_string("work"), NUMBER, g_intern_static_string("batches"),
-                          .value = job->parallelism->new_size};
+    int batches = job->parallelism->new_size * job->parallelism->batches_a_place;
+    struct metric work = {g_intern_static_string("work"), NUMBER,
+                          g_intern_static_string(batches > 1 ? "batches" : "batch"), .value = batches};
     g_array_append_val(result->metrics, work);
 }
 

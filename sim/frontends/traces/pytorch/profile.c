@@ -57,6 +57,7 @@ static void add_mark(struct reading *reading, const struct span *span, double ti
 static void add_operator(struct reading *reading, const struct record *record, struct span span)
 {
     const char *name = record_text(record, KEY_NAME);
+    reading->profile->has_operators = true;
     reading->first_operator = MIN(reading->first_operator, record_index(record, KEY_OPERATOR));
     if (g_str_has_prefix(name, STEP_PREFIX)) {
         int number = (int)g_ascii_strtoll(name + strlen(STEP_PREFIX), NULL, 10);

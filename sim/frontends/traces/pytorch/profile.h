@@ -56,6 +56,7 @@ struct profile {
     VECTOR(struct activity) activities; /* of one GPU, in the order of their launches */
     int streams, compute_stream;        /* which is the one with the most work */
     bool names_waiting_streams;
+    bool has_operators;       /* or ranges: the profiler saw the CPU */
     bool was_profiled_before; /* in the same process */
 
     /* How long the host took to begin an operator inside another, and to end the outer after it: the lower quartiles.

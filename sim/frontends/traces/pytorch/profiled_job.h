@@ -9,7 +9,7 @@
 struct profiled_job {
     struct recording recording;
     const struct replay_options *options;
-    GPtrArray *graphs; /* of each file, by rank, as the trace's programs are */
+    GPtrArray *graphs; /* of every rank, or of one that stands for all, as the trace's programs are */
     struct parallelism *parallelism;
     struct platform *stock;       /* the generic platform, for its parts */
     const struct part *stock_gpu; /* that it was recorded on; NULL if that is not known */

@@ -51,11 +51,14 @@ static bool belongs(const struct step_graph *graph, const GPtrArray *others, GEr
 {
     for (guint i = 0; i < others->len; i++) {
         const struct step_graph *other = others->pdata[i];
-        if (other->world_size != graph->world_size || other->rank == graph->rank)
-            return bad_input(error,
-                             "%s (rank %d of %d) and %s (rank %d of %d) are not of one recording; name one of them, or "
-                             "put each recording in a folder of its own",
-                             other->path, other->rank, other->world_size, graph->path, graph->rank, graph->world_size);
+        if (other->world_size != graph->world_size || other->rank == graph->rank ||
+            other->step.number != graph->step.number)
+            return bad_input(
+                error,
+                "%s (rank %d of %d, step %d) and %s (rank %d of %d, step %d) are not of one recording; name "
+                "one of them, or put each recording in a folder of its own",
+                other->path, other->rank, other->world_size, other->step.number, graph->path, graph->rank,
+                graph->world_size, graph->step.number);
     }
     return true;
 }
@@ -126,6 +129,13 @@ static struct step_graph *read_file(const char *path, int step, GChecksum *check
     return g_steal_pointer(&graph);
 }
 
+static bool has_step(const struct step_graph *graph, int number, GError **error)
+{
+    return number == NONE || graph->step.number == number ||
+           bad_input(error, "%s has no step %d that launches work; its first is %d and its last %d", graph->path,
+                     number, graph->step.first_number, graph->step.last_number);
+}
+
 static int by_rank(const void *left, const void *right)
 {
     return (*(struct step_graph *const *)left)->rank - (*(struct step_graph *const *)right)->rank;
@@ -135,13 +145,21 @@ GPtrArray *read_rank_files(const char *path, int step, GChecksum *checksum, GErr
 {
     g_autoptr(GPtrArray) files = find_rank_files(path);
     g_autoptr(GPtrArray) graphs = g_ptr_array_new_with_free_func((GDestroyNotify)step_graph_free);
+    int number = step;
     for (guint i = 0; i < files->len; i++) {
-        owned(step_graph) graph = read_file(files->pdata[i], step, checksum, error);
-        if (!graph || !belongs(graph, graphs, error))
+        owned(step_graph) graph = read_file(files->pdata[i], number, checksum, error);
+        if (!graph || !has_step(graph, step, error) || !belongs(graph, graphs, error))
             return NULL;
-        step = graph->step.number;
+        number = graph->step.number;
         g_ptr_array_add(graphs, g_steal_pointer(&graph));
     }
+    if (graphs->len == 0) {
+        bad_input(error, "%s is no longer there", path);
+        return NULL;
+    }
     g_ptr_array_sort(graphs, by_rank);
+    /* Each group has a name of its own, so a rank that plays another's file cannot meet one that plays its own. */
+    if ((int)graphs->len < ((const struct step_graph *)graphs->pdata[0])->world_size)
+        g_ptr_array_set_size(graphs, 1);
     return g_steal_pointer(&graphs);
 }

@@ -7,8 +7,8 @@
  * caller owns the array, which may be empty. */
 GPtrArray *find_rank_files(const char *path);
 
-/* The struct step_graph of each, by rank, all of the same step. Adds the files to the checksum. The caller owns the
- * array. */
+/* The struct step_graph of each, by rank, all of the same step; or if some rank has no file, of the first alone. Adds
+ * the files to the checksum. The caller owns the array. */
 GPtrArray *read_rank_files(const char *path, int step, GChecksum *checksum, GError **error);
 
 /* Whether the files can play every rank's transfers. */

@@ -115,7 +115,9 @@ static double time_alone(const struct graph_node *node, const struct gpu *gpu)
 /* Filling and draining the GPU take as long on a faster one. */
 struct timed_kernel retime_kernel(const struct graph_node *node, const struct gpu *from, const struct gpu *to)
 {
-    struct timed_kernel timed = {time_alone(node, from ? from : to), profile_on(node, to), shape_of(node)};
+    struct timed_kernel timed = {
+        time_alone(node, from ? from : to), profile_on(node, to),
+        node->kernel->class == KERNEL_STREAMING ? PRECISION_COUNT : precision_of(node, shape_of(node)), shape_of(node)};
     if (!from)
         return timed;
     double ratio = is_streaming(node) ? streaming_ratio(memory_use(node, from), from, to)

@@ -8,7 +8,8 @@
 struct timed_kernel {
     double seconds;
     struct kernel_profile profile;
-    bool by_shape; /* and not by its class alone */
+    enum precision precision; /* of a product or attention; otherwise PRECISION_COUNT */
+    bool by_shape;            /* and not by its class alone */
 };
 
 /* `from` is the GPU that it ran on; with NULL the kernel takes its recorded time on any. */

@@ -66,13 +66,20 @@ static GArray *list_steps(const struct profile *profile)
     return steps;
 }
 
-/* The work of a warm-up step is not in the trace. It shows only in that the first activity starts long after its
- * launch. */
+static bool ends_with_a_wait(const struct profile *profile, const struct recorded_step *step)
+{
+    for (const struct api_call *call = &profile->calls.at[step->end - 1];; call--)
+        if (call_blocks(profile, call) || call->activity_count > 0)
+            return call_blocks(profile, call);
+}
+
+/* The work of a warm-up step is not in the trace. Where the host does not wait for it, it shows in that the first
+ * activity starts long after its launch. */
 static void measure(const struct profile *profile, const GArray *steps)
 {
     const struct activity *activities = profile->activities.at;
-    double gpu_end =
-        activities->start > profile->calls.at[activities->call].end + LONGEST_START ? activities->start : -INFINITY;
+    bool starts_late = activities->start > profile->calls.at[activities->call].end + LONGEST_START;
+    double gpu_end = starts_late && !ends_with_a_wait(profile, step_at(steps, 0)) ? activities->start : -INFINITY;
     for (guint next = 0, i = 0; i < steps->len; i++) {
         struct recorded_step *step = step_at(steps, i);
         for (; activities[next].call < step->first_call; next++)
@@ -94,35 +101,32 @@ static int by_seconds(const void *left, const void *right)
     return order_of(((const struct recorded_step *)left)->seconds, ((const struct recorded_step *)right)->seconds);
 }
 
-static const struct recorded_step *step_numbered(const struct profile *profile, const GArray *steps, int number,
-                                                 GError **error)
+static const struct recorded_step *step_numbered(const GArray *steps, int number)
 {
-    for (guint i = 0; i < steps->len; i++)
+    for (guint i = 0; number != NONE && i < steps->len; i++)
         if (step_at(steps, i)->number == number)
             return step_at(steps, i);
-    bad_input(error, "%s has no step %d that launches work; its first is %d and its last %d", profile->path, number,
-              step_at(steps, 0)->number, step_at(steps, steps->len - 1)->number);
     return NULL;
 }
 
-bool step_choose(const struct profile *profile, int number, struct recorded_step *step, GError **error)
+struct recorded_step step_choose(const struct profile *profile, int number)
 {
     g_autoptr(GArray) steps = list_steps(profile);
     measure(profile, steps);
-    if (number == NONE)
-        g_array_sort(steps, by_launches);
-    const struct recorded_step *usual =
-        number == NONE ? step_at(steps, steps->len / 2) : step_numbered(profile, steps, number, error);
-    if (!usual)
-        return false;
-    g_autoptr(GArray) alike = g_array_new(FALSE, FALSE, sizeof *step);
+    int first_number = step_at(steps, 0)->number, last_number = step_at(steps, steps->len - 1)->number;
+    g_array_sort(steps, by_launches);
+    const struct recorded_step *named = step_numbered(steps, number),
+                               *usual = named ? named : step_at(steps, steps->len / 2);
+    g_autoptr(GArray) alike = g_array_new(FALSE, FALSE, sizeof *usual);
     for (guint i = 0; i < steps->len; i++)
         if (abs(step_at(steps, i)->launches - usual->launches) <= ALIKE * usual->launches)
             g_array_append_val(alike, *step_at(steps, i));
     g_array_sort(alike, by_seconds);
-    *step = number == NONE ? *step_at(alike, (alike->len - 1) / 2) : *usual;
-    step->alike = (int)alike->len;
-    step->shortest = step_at(alike, 0)->seconds;
-    step->longest = step_at(alike, alike->len - 1)->seconds;
-    return true;
+    struct recorded_step step = named ? *named : *step_at(alike, (alike->len - 1) / 2);
+    step.alike = (int)alike->len;
+    step.shortest = step_at(alike, 0)->seconds;
+    step.longest = step_at(alike, alike->len - 1)->seconds;
+    step.first_number = first_number;
+    step.last_number = last_number;
+    return step;
 }

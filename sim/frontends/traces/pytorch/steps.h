@@ -23,7 +23,8 @@ struct recorded_step {
 
     int alike; /* the steps that launch about as much, this among them */
     double shortest, longest;
+    int first_number, last_number; /* of all the steps that launch work */
 };
 
-/* The step of that number or, for NONE, the one of median length among those with the usual work. */
-bool step_choose(const struct profile *profile, int number, struct recorded_step *step, GError **error);
+/* The step of that number or, if there is none, the one of median length among those with the usual work. */
+struct recorded_step step_choose(const struct profile *profile, int number);

@@ -48,7 +48,7 @@ static struct call call_of(const struct profiled_job *profiled, const struct rec
 static bool keeps_own_sizes(const struct profiled_job *profiled, const struct recorded_transfer *transfer)
 {
     const struct parallelism *parallelism = profiled->parallelism;
-    return transfer->op == ALL_TO_ALL && profiled->graphs->len > 1 &&
+    return transfer->op == ALL_TO_ALL && (profiled->graphs->len > 1 || transfer->splits) &&
            !(parallelism_is_resized(parallelism) && g_hash_table_contains(parallelism->growing, transfer->group->name));
 }
 
@@ -59,7 +59,8 @@ static request issue_one(struct profiled_job *profiled, const struct job *job, s
     struct call call = call_of(profiled, transfer, group->size);
     g_autofree double *sizes = keeps_own_sizes(profiled, transfer) ? g_new(double, group->size) : NULL;
     for (int i = 0; sizes && i < group->size; i++)
-        sizes[i] = transfer->splits ? transfer->splits[i] : transfer->bytes / group->size;
+        sizes[i] = transfer->splits && transfer->split_count == group->size ? transfer->splits[i]
+                                                                            : transfer->bytes / group->size;
     call.sizes = sizes;
     call.collective.size = sizes ? 0 : call.collective.size;
     return issue_collective(task, NULL, group, &call);

@@ -71,10 +71,10 @@ static void a_folder_holds_one_recording(void **state G_GNUC_UNUSED)
     write_text("config.json", "{\"layers\": 2}");
     owned(result) result = replay("trace=.");
     assert_int_equal(result->ranks, 4);
-    assert_replay_notes("trace=.", "rank 0 stands for the 2 of the recorded 4");
+    assert_replay_notes("trace=.", "rank 0 stands for all 4");
     write_rank("c.json", 1, 4);
     assert_replay_fails("trace=.", ERROR_BAD_INPUT, "are not of one recording");
-    assert_replay_notes("trace=a.pt", "rank 1 stands for the 3");
+    assert_replay_notes("trace=a.pt", "rank 1 stands for all 4");
 }
 
 static void a_process_with_several_gpus_is_refused(void **state G_GNUC_UNUSED)

@@ -39,7 +39,8 @@ static void ddp_hides_a_bucket_behind_the_next_layer(void **state G_GNUC_UNUSED)
     assert_close(replay_time(TRACE "gpus=1"), 7e-3, 1e-6);
     assert_close(replay_time(TRACE "communication=recorded"), 7.5e-3, 1e-6);
     assert_close(replay_time(TRACE "gpus=64 data_parallel=0"), replay_time(TRACE "gpus=64"), 0);
-    assert_replay_fails(TRACE "gpus=4 communication=recorded", ERROR_BAD_INPUT, "holds only on the recorded 2 GPUs");
+    assert_replay_fails(TRACE "gpus=4 communication=recorded", ERROR_BAD_INPUT,
+                        "holds only at the recorded size, gpus=2");
 }
 
 /* The greatest of 2 and of 1,000 normal variates are expected at 0.564 and 3.241 (Harter, Biometrika 1961). */
@@ -125,13 +126,62 @@ static void the_stages_of_a_pipeline_follow_each_other(void **state G_GNUC_UNUSE
 static void a_collective_without_a_size_keeps_its_time_and_its_job(void **state G_GNUC_UNUSED)
 {
     struct event_list trace = {0};
+    add_range(&trace, "forward", 0, 40);
     add_kernel(&trace, "layer", COMPUTE, 10, 10, 1010);
     add_kernel(&trace, "layer", COMPUTE, 20, 1010, 2010);
     add_kernel(&trace, "ncclKernel_AllReduce_RING_LL_Sum_float", COMPUTE, 30, 2010, 2510);
     write_trace("t.json", &trace, H100, 0, 2);
     assert_close(replay_time(TRACE "bandwidth=1GB/s"), 2.5e-3, 1e-6);
     assert_replay_notes(TRACE, "record_shapes=True");
-    assert_replay_fails(TRACE "gpus=4", ERROR_BAD_INPUT, "only on its own 2 GPUs; record it under a current PyTorch");
+    assert_replay_fails(TRACE "gpus=4", ERROR_BAD_INPUT, "its own size, gpus=2; record it under a current PyTorch");
+}
+
+static void training_whose_gradients_are_hidden_does_not_grow_for_free(void **state G_GNUC_UNUSED)
+{
+    struct event_list trace = {0};
+    add_kernel(&trace, "layer", COMPUTE, 10, 10, 1010);
+    write_trace("t.json", &trace, H100, 0, 1);
+    assert_replay_fails(TRACE "gpus=4", ERROR_BAD_INPUT, "holds no operators");
+    add_range(&trace, "ProfilerStep#1", 0, 2000);
+    add_api_call(&trace, "cudaGraphLaunch", 1, 10);
+    add_activity(&trace, "layer_norm_backward_kernel", COMPUTE, 10, 1010);
+    write_trace("t.json", &trace, H100, 0, 1);
+    assert_replay_fails(TRACE "gpus=4", ERROR_BAD_INPUT, "outside any CUDA graph");
+}
+
+/* Every rank sends all to rank 0, whose link takes it from the three others. */
+static void an_expert_that_one_rank_favours_is_favoured_by_all(void **state G_GNUC_UNUSED)
+{
+    struct event_list trace = {0};
+    add_transfer(&trace, "all_to_allv", ELEMENTS, ELEMENTS,
+                 ",\"Process Group Name\":\"0\",\"Group size\":4,\"In split size\":\"[50, 0, 0, 0]\"", 100, 100, 600);
+    write_trace("t.json", &trace, H100, 0, 4);
+    assert_close(replay_time(TRACE), 3 * 4 * ELEMENTS / BANDWIDTH, 1e-3);
+    assert_close(replay_time(TRACE "gpus=16"), 3 * 4 * ELEMENTS / BANDWIDTH, 1e-3);
+}
+
+/* Tensor-parallel pairs inside data-parallel pairs, from a release that names no group. */
+static void write_unnamed_groups(const char *file, int rank)
+{
+    struct event_list trace = {0};
+    g_autofree char *tensor =
+        g_strdup_printf(",\"Group size\":2,\"Process Group Ranks\":\"[%d, %d]\"", rank & 2, rank | 1);
+    g_autofree char *data =
+        g_strdup_printf(",\"Group size\":2,\"Process Group Ranks\":\"[%d, %d]\"", rank & 1, rank | 2);
+    add_transfer(&trace, "allreduce", ELEMENTS, ELEMENTS, tensor, 100, 100, 600);
+    add_range(&trace, HOOK, 900, 1100);
+    add_transfer(&trace, "allreduce", ELEMENTS, ELEMENTS, data, 1000, 1000, 1500);
+    write_trace(file, &trace, H100, rank, 4);
+}
+
+static void any_choice_of_files_gives_the_same_job(void **state G_GNUC_UNUSED)
+{
+    for (int rank = 4; rank-- > 0;) {
+        g_autofree char *file = g_strdup_printf("%d.json", rank);
+        write_unnamed_groups(file, rank);
+        assert_close(replay_time("trace=. latency=0s algorithm=ring cpu_scale=0 gpus=16"),
+                     ring_time(4 * ELEMENTS, 2, BANDWIDTH) + ring_time(4 * ELEMENTS, 8, BANDWIDTH), 1e-3);
+    }
 }
 
 /* Of a kernel of 10 ms. */
@@ -191,6 +241,9 @@ int main(void)
         in_scratch(fsdp_gathers_as_much_and_optimizes_less),
         in_scratch(the_stages_of_a_pipeline_follow_each_other),
         in_scratch(a_collective_without_a_size_keeps_its_time_and_its_job),
+        in_scratch(training_whose_gradients_are_hidden_does_not_grow_for_free),
+        in_scratch(an_expert_that_one_rank_favours_is_favoured_by_all),
+        in_scratch(any_choice_of_files_gives_the_same_job),
         in_scratch(a_kernel_follows_what_bounds_it),
         in_scratch(without_shapes_its_name_tells),
         in_scratch(the_platform_has_the_recorded_gpu_unless_told),
