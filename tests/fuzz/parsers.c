@@ -7,6 +7,7 @@
 #include "platforms/prices/open_site.h"
 #include "platforms/prices/price_file.h"
 #include "sim/frontends/traces/trace.h"
+#include "sim/studies/job_table.h"
 #include "sim/studies/predict.h"
 #include "sim/studies/sweep_grid.h"
 #include "sim/studies/validate.h"
@@ -43,6 +44,13 @@ static void read_measurements(const char *path, struct settings *settings G_GNUC
     measurements_read(measurements, path, error);
 }
 
+static void read_jobs(const char *path, struct settings *settings G_GNUC_UNUSED, GError **error)
+{
+    owned(measurements) measurements = measurements_new();
+    if (job_table_recognise(path))
+        job_table_read(measurements, path, error);
+}
+
 static void read_trace(const char *path, struct settings *settings, GError **error)
 {
     struct replay_options options;
@@ -72,8 +80,12 @@ static void feed_dump(const char *path, struct settings *settings, GError **erro
 static void feed_trace(const char *path, struct settings *settings, GError **error)
 {
     settings_set(settings, "trace", path);
+    owned(settings) grown = settings_copy(settings);
     settings_set(settings, "platform", "ideal");
     run_if_small("replay", settings, error);
+    settings_set(grown, "gpus", "8");
+    settings_set(grown, "gpu", "b200");
+    run_if_small("replay", grown, NULL);
 }
 
 static void feed_prices(const char *path, struct settings *settings, GError **error)
@@ -123,13 +135,20 @@ bool feed_parser(const char *name, const char *path)
         const char *name;
         void (*feed)(const char *path, struct settings *settings, GError **error);
     } parsers[] = {
-        /* These three only read, and so try many more inputs than their namesakes that simulate. */
-        {"reader", read_measurements}, {"tracereader", read_trace},
-        {"pricereader", read_prices},  {"measurements", feed_measurements},
-        {"platform", feed_platform},   {"dump", feed_dump},
-        {"trace", feed_trace},         {"prices", feed_prices},
-        {"equipment", feed_equipment}, {"placement", feed_placement},
-        {"settings", feed_settings},   {"sweep", feed_sweep},
+        /* These four only read, and so try many more inputs than their namesakes that simulate. */
+        {"reader", read_measurements},
+        {"tracereader", read_trace},
+        {"pricereader", read_prices},
+        {"jobreader", read_jobs},
+        {"measurements", feed_measurements},
+        {"platform", feed_platform},
+        {"dump", feed_dump},
+        {"trace", feed_trace},
+        {"prices", feed_prices},
+        {"equipment", feed_equipment},
+        {"placement", feed_placement},
+        {"settings", feed_settings},
+        {"sweep", feed_sweep},
     };
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     for (size_t i = 0; i < G_N_ELEMENTS(parsers); i++)

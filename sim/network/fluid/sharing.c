@@ -296,6 +296,8 @@ static void launch(struct sharing *sharing, struct share *share, struct ceiling 
 
 static struct share *take_share(struct sharing *sharing, int usages)
 {
+    /* Even a flow on no link has a list, since C allows no arithmetic on NULL. */
+    usages = MAX(usages, 1);
     if (G_UNLIKELY(!sharing->unused))
         g_ptr_array_add(sharing->shares, sharing->unused = g_new0(struct share, 1));
     struct share *share = sharing->unused;
