@@ -9,7 +9,7 @@
 /* Of a step's time: less is not worth a sentence. */
 #define NOTABLE 0.01
 
-/* Widths as in doubts.h, for each share of the critical path. They hold nine in ten of the errors in docs/pytorch.md.
+/* Widths as in doubts.h, for each share of the critical path. docs/pytorch.md says how they hold.
  */
 static const struct stated_doubt of_host = {0.15, 0.12}, of_kernels = {0.02, 0.035};
 
