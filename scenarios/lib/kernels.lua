@@ -120,7 +120,8 @@ function Kit:fused_attention(shape, precision, backward)
     efficiency = software.attention_speed, backward = backward, mma_sync = software.mma_sync }
   kernel.flops = kernel.flops * seconds / self.cluster:kernel_time(kernel) / self.pace
   kernel.host = software.launch_time
-  return { kernel, { bytes = (backward and BACKWARD_BYTES or FORWARD_BYTES) * shape.heads * shape.queries * shape.key_size } }
+  local bytes = backward and BACKWARD_BYTES or FORWARD_BYTES
+  return { kernel, { bytes = bytes * shape.heads * shape.queries * shape.key_size } }
 end
 
 ---Attention as two products, with a softmax and a dropout that each read and write every score.

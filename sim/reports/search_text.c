@@ -97,6 +97,14 @@ static void write_design(const struct search *search, const struct design *desig
     text_paragraph(text, indent, line);
 }
 
+/* Given whole nodes, a job that leaves some of their GPUs idle would grow to fill them. */
+static char *size_word(const struct design *design, const struct result *result)
+{
+    if (result && result->jobs->len == 0 && result->gpu_ranks == result->ranks && result->ranks < result->gpus)
+        return g_strdup_printf("gpus=%d", result->ranks);
+    return g_strdup_printf("nodes=%d", design->figures.nodes);
+}
+
 static char *plan_command(const struct search *search, const struct settings *given, const struct design *design)
 {
     const struct sweep *sweep = search->sweep;
@@ -109,7 +117,7 @@ static char *plan_command(const struct search *search, const struct settings *gi
     }
     owned(settings) chosen = ranking_words(design_ranking(search, design));
     if (!size_is_given(given) && !size_is_given(chosen))
-        g_ptr_array_add(words, g_strdup_printf("nodes=%d", design->figures.nodes));
+        g_ptr_array_add(words, size_word(design, sweep->points[design->point].result));
     words_list(chosen, words);
     add_site_words(given, words);
     return shell_line(words);

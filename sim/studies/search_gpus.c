@@ -17,7 +17,8 @@ static bool refuse(const struct design *a, const struct design *b, GError **erro
 {
     return bad_input(error,
                      "%s and %s cannot be ranked, as this work takes recorded or stated times that are the same on any "
-                     "GPU; give one GPU, or time the kernels by their flops and bytes (in a trace, compute=roofline)",
+                     "GPU; give one GPU, or time the kernels by their flops and bytes (in a Chakra trace, "
+                     "compute=roofline; in PyTorch's, recorded_gpu=)",
                      a->figures.gpu.name, b->figures.gpu.name);
 }
 

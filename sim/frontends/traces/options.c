@@ -4,7 +4,7 @@
 
 #include "models/collectives/methods.h"
 #include "sim/frontends/traces/mpi_trace.h"
-#include "sim/frontends/traces/pytorch/pytorch_trace.h"
+#include "sim/frontends/traces/pytorch_trace.h"
 
 /* Past this, the recorded times of a trace could add up to infinity. */
 #define LARGEST_FIGURE 1e18

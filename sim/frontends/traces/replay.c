@@ -3,7 +3,7 @@
 #include "models/cluster/route_failure.h"
 #include "sim/frontends/traces/mpi_trace.h"
 #include "sim/frontends/traces/player.h"
-#include "sim/frontends/traces/pytorch/pytorch_trace.h"
+#include "sim/frontends/traces/pytorch_trace.h"
 
 struct replay {
     struct workload workload;

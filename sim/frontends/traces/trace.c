@@ -6,7 +6,7 @@
 #include "sim/frontends/traces/foreign.h"
 #include "sim/frontends/traces/goal.h"
 #include "sim/frontends/traces/mpi_trace.h"
-#include "sim/frontends/traces/pytorch/pytorch_trace.h"
+#include "sim/frontends/traces/pytorch_trace.h"
 
 enum { MOST_GROUPS_BYTES = 64 << 20 };
 

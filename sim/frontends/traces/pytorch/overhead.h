@@ -11,8 +11,8 @@ struct overhead {
 /* The time of a typical launch, which shows how fast the host is. */
 double usual_launch_time(const struct profile *profile);
 
-/* For a call and all that the host did since the call before. */
-struct overhead overhead_up_to(const struct profile *profile, int call, double usual_launch);
+/* For the call of that number, and all that the host did since the call before. */
+struct overhead overhead_up_to(const struct profile *profile, int number, double usual_launch);
 
 /* Within the GPU's gap before an activity. */
 struct overhead overhead_of_gap(double gap);

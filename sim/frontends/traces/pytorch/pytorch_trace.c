@@ -1,4 +1,4 @@
-#include "sim/frontends/traces/pytorch/pytorch_trace.h"
+#include "sim/frontends/traces/pytorch_trace.h"
 
 #include "models/parts/gpu_names.h"
 #include "sim/frontends/traces/files.h"

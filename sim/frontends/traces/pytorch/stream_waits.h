@@ -10,4 +10,4 @@ void stream_waits_free(struct stream_waits *waits);
 DEFINE_OWNED(stream_waits, stream_waits_free)
 
 void stream_waits_see_call(struct stream_waits *waits, const struct api_call *call);
-void stream_waits_see_launch(struct stream_waits *waits, int activity);
+void stream_waits_see_launch(struct stream_waits *waits, int number);

@@ -1,4 +1,4 @@
-/* The traces of torch.profiler, of one rank or of several. */
+/* The traces of torch.profiler, of one rank or of several. The folder pytorch has the code. */
 #pragma once
 
 #include "sim/frontends/traces/trace.h"
