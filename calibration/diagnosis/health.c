@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "calibration/diagnosis/host_names.h"
-#include "calibration/diagnosis/order.h"
 #include "calibration/diagnosis/phrases.h"
+#include "models/base/number_order.h"
 
 /* Where a dump or a log shows a fault and no benchmark shows its cost, it ranks as a link at half its rate. */
 #define UNMEASURED_SHARE 0.5

@@ -1,8 +1,8 @@
 /* A server's GPUs are wired alike, so each has the same set of rates to the others, however uneven those are among
  * themselves: bridged pairs, PCIe switches and sockets all repeat. A GPU whose set differs from the rest is odd. */
-#include "calibration/diagnosis/order.h"
 #include "calibration/diagnosis/phrases.h"
 #include "calibration/diagnosis/symptoms.h"
+#include "models/base/number_order.h"
 
 /* A link that has lost half its lanes lies below this, and a GPU on the far socket above. */
 #define ODD_SHARE 0.6

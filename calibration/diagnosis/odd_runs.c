@@ -1,9 +1,9 @@
 /* Finds what the slow runs of one kind have in common, and the sound ones lack: a node, a NIC or a GPU. */
 #include <string.h>
 
-#include "calibration/diagnosis/order.h"
 #include "calibration/diagnosis/phrases.h"
 #include "calibration/diagnosis/symptoms.h"
+#include "models/base/number_order.h"
 
 enum { MOST_NAMED = 4 };
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "calibration/diagnosis/order.h"
+#include "models/base/number_order.h"
 
 #define MiB 0x1p20
 

@@ -1,7 +1,7 @@
 /* Series that fall short of the healthy machine by more than the model can err. */
-#include "calibration/diagnosis/order.h"
 #include "calibration/diagnosis/phrases.h"
 #include "calibration/diagnosis/symptoms.h"
+#include "models/base/number_order.h"
 #include "models/base/quantity.h"
 
 enum { MOST_NAMED = 4 };

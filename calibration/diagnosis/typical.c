@@ -1,6 +1,6 @@
 /* Like against like: of the runs of one kind, the model judges a typical one, and that one judges the others. */
-#include "calibration/diagnosis/order.h"
 #include "calibration/diagnosis/symptoms.h"
+#include "models/base/number_order.h"
 
 /* One bad node of four slows half of the pairs, so the median will not do. */
 #define TYPICAL_QUANTILE 0.75

@@ -5,7 +5,6 @@
 #include "calibration/fit/descent.h"
 #include "calibration/fit/weights.h"
 
-#define LONE_WORTH 3.0 /* the runs of a table err alike, so n of them count as this times sqrt(n) at most */
 #define GOOD_SCALE 0.03
 #define STILL 0.002  /* a change in the logarithm of every time that is not worth another round */
 #define DEEPEST 1e-4 /* of its upper bound, where a constant's lower one is 0 */

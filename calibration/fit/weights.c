@@ -6,8 +6,6 @@
 #define LEAST_NCCL_SCALE 0.05 /* however well the rows fit, the model of a library is no better than this */
 #define MOST_SCALE 0.1
 
-#define LONE_WORTH 3.0
-
 enum { QUICK_RANKS = 32, QUICK_LENGTH = 36 };
 
 /* Rows of one kind err by as much: benchmarks of one family, or one metric of jobs. */

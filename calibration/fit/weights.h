@@ -6,6 +6,9 @@
 /* The wide search takes only the quick rows: those of small runs, and of a long series no more than a sample. */
 enum row_choice { QUICK_ROWS, ALL_ROWS };
 
+/* The rows of a series or of a table err alike, so n of them count as this times sqrt(n). */
+#define LONE_WORTH 3.0
+
 /* Sets the worths. A row that is not wanted has none. Returns whether any wanted row is of a large run. */
 bool weigh_rows(struct problem *problem, const bool *wanted, enum row_choice choice);
 

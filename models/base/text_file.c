@@ -8,8 +8,6 @@
 #include "models/base/output_guard.h"
 #include "models/base/quantity.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static bool check_readable(const char *path, size_t limit, GError **error)
 {
     struct stat status;

@@ -3,6 +3,8 @@
 
 #include "models/base/error.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The file's text without a byte-order mark, owned by the caller. NULL with an error if it cannot be read, is not a
  * regular file, holds a NUL byte or is longer than `limit` bytes. */
 char *text_file_read(const char *path, size_t limit, GError **error);

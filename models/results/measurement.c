@@ -40,16 +40,6 @@ struct measurements *measurements_benchmarks(const struct measurements *measurem
     return own;
 }
 
-void note_once(GPtrArray *notes, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
-        g_ptr_array_add(notes, g_steal_pointer(&note));
-}
-
 unsigned measurement_families(const struct measurement *row)
 {
     static const unsigned families[] = {

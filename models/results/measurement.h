@@ -168,6 +168,3 @@ DEFINE_OWNED(measurements, measurements_free)
 /* Copies of the rows of jobs, or of the benchmarks' with the observations and notes. The caller owns each. */
 GArray *measurements_jobs(const struct measurements *measurements);
 struct measurements *measurements_benchmarks(const struct measurements *measurements);
-
-/* Adds a note to a list that owns its strings, unless it is there already. */
-void note_once(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/base/notes.h"
+
 struct result *result_new(void)
 {
     struct result *result = g_new0(struct result, 1);
@@ -43,10 +45,8 @@ void result_note(struct result *result, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    note_once_va(result->notes, format, arguments);
     va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(result->notes, note, g_str_equal, NULL))
-        g_ptr_array_add(result->notes, g_steal_pointer(&note));
 }
 
 void result_add_metric(struct result *result, const char *name, enum dimension dimension, double value)

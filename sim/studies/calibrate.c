@@ -3,6 +3,7 @@
 #include "calibration/fit/findings.h"
 #include "calibration/fit/job_findings.h"
 #include "calibration/fit/record.h"
+#include "models/base/notes.h"
 #include "sim/studies/calibrate_jobs.h"
 #include "sim/studies/experiments.h"
 #include "sim/studies/job_runs.h"
@@ -199,8 +200,7 @@ static struct calibration *without_benchmarks(const struct measurements *none)
     calibration->health = health_new(none);
     calibration->fit = fit_new(THOROUGH);
     calibration->comparison = comparison_new("");
-    for (guint i = 0; i < none->notes->len; i++)
-        note_once(calibration->comparison->notes, "%s", (char *)none->notes->pdata[i]);
+    notes_merge(calibration->comparison->notes, none->notes);
     return calibration;
 }
 

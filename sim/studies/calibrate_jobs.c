@@ -6,6 +6,7 @@
 #include "calibration/fit/job_findings.h"
 #include "calibration/fit/observations.h"
 #include "calibration/fit/record.h"
+#include "models/base/notes.h"
 #include "sim/studies/job_fit.h"
 #include "sim/studies/validate_jobs.h"
 #include "sim/studies/words.h"
@@ -205,8 +206,7 @@ bool calibrate_jobs(struct calibration *calibration, const GArray *rows, const s
     if (!fine || !write_down(calibration, runs, groups, &base, error))
         return false;
     note_unkept(words, runs, &base, jobs->before->notes);
-    for (guint i = 0; i < jobs->before->notes->len; i++)
-        note_once(calibration->comparison->notes, "%s", (char *)jobs->before->notes->pdata[i]);
+    notes_merge(calibration->comparison->notes, jobs->before->notes);
     find_job_shortfalls(calibration);
     return true;
 }

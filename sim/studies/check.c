@@ -6,6 +6,7 @@
 #include "calibration/diagnosis/phrases.h"
 #include "calibration/diagnosis/symptoms.h"
 #include "calibration/readers/readers.h"
+#include "models/base/notes.h"
 #include "models/base/text_file.h"
 #include "sim/studies/check_baseline.h"
 #include "sim/studies/check_causes.h"

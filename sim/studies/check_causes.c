@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "calibration/diagnosis/builds.h"
-#include "calibration/diagnosis/order.h"
 #include "calibration/diagnosis/phrases.h"
+#include "models/base/number_order.h"
 #include "sim/studies/check_trials.h"
 
 /* These keep a check to seconds, however many logs it has. */

@@ -1,5 +1,6 @@
 #include "sim/studies/job_platforms.h"
 
+#include "models/base/notes.h"
 #include "models/parts/gpu_names.h"
 #include "sim/studies/words.h"
 

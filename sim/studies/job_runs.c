@@ -1,5 +1,6 @@
 #include "sim/studies/job_runs.h"
 
+#include "models/base/notes.h"
 #include "sim/studies/words.h"
 
 /* These say how to simulate, where a table would mean the job's own, as in backend=nccl. */

@@ -1,5 +1,6 @@
 #include "sim/studies/job_software.h"
 
+#include "models/base/notes.h"
 #include "sim/studies/fitted_software.h"
 #include "sim/studies/words.h"
 #include "sim/studies/workloads.h"

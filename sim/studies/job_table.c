@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "calibration/readers/readers.h"
+#include "models/base/notes.h"
 #include "models/base/sheet.h"
 #include "models/base/text_file.h"
 #include "sim/frontends/lua/scenario.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "calibration/readers/readers.h"
+#include "models/base/notes.h"
 #include "models/results/intervals.h"
 #include "sim/studies/experiments.h"
 #include "sim/studies/job_table.h"
@@ -184,14 +185,6 @@ static struct measurements *select_machine(const struct measurements *all, GHash
     return own;
 }
 
-/* Machines that share a GPU have the same to say of it. */
-static void add_new_notes(GPtrArray *notes, const GPtrArray *more)
-{
-    for (guint i = 0; i < more->len; i++)
-        if (!g_ptr_array_find_with_equal_func(notes, more->pdata[i], g_str_equal, NULL))
-            g_ptr_array_add(notes, g_strdup(more->pdata[i]));
-}
-
 struct comparison *validate_as_stated(const struct measurements *measurements, struct settings *settings,
                                       GError **error)
 {
@@ -208,7 +201,7 @@ struct comparison *validate_as_stated(const struct measurements *measurements, s
             return NULL;
         for (guint i = 0; i < places->len; i++)
             *comparison_row(whole, g_array_index(places, guint, i)) = *comparison_row(part, i);
-        add_new_notes(whole->notes, part->notes);
+        notes_merge(whole->notes, part->notes); /* machines that share a GPU have the same to say of it */
         g_autofree char *names = g_strjoin(machine ? " and " : "", whole->platform, part->platform, NULL);
         if (!strstr(whole->platform, part->platform))
             whole->platform = g_intern_string(names);
@@ -230,8 +223,8 @@ static struct comparison *interleave(const GArray *input, const struct compariso
                             is_job ? comparison_row(jobs, of_jobs) : comparison_row(benchmarks, i - of_jobs), 1);
         of_jobs += is_job;
     }
-    add_new_notes(whole->notes, benchmarks->notes);
-    add_new_notes(whole->notes, jobs->notes);
+    notes_merge(whole->notes, benchmarks->notes);
+    notes_merge(whole->notes, jobs->notes);
     return whole;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/studies/validate_jobs.h"
 
+#include "models/base/notes.h"
 #include "models/results/software.h"
 
 enum { MOST_CAUSES = 5 };
@@ -53,8 +54,7 @@ struct comparison *compare_jobs(const struct job_runs *runs, const struct source
                                        .rows = comparison_row(comparison, job_run_at(runs, i)->first)};
     if (!job_trials_run(runs, trials, (int)count, progress, error))
         return NULL;
-    for (guint i = 0; i < runs->notes->len; i++)
-        note_once(comparison->notes, "%s", (char *)runs->notes->pdata[i]);
+    notes_merge(comparison->notes, runs->notes);
     note_ignored(trials, count, comparison->notes);
     for (guint i = 0; i < count; i++)
         failed += trials[i].status != 0;

@@ -8,10 +8,10 @@
 
 enum { SNIFFED_BYTES = 256 };
 
-static bool too_large(const char *path, GError **error)
+bool input_check_size(const char *path, double bytes, GError **error)
 {
-    return bad_input(error, "%s holds more than the limit of %s; record fewer iterations", path,
-                     quantity_text(MAX_FILE_BYTES, BYTES).text);
+    return bytes <= MAX_FILE_BYTES || bad_input(error, "%s holds more than the limit of %s; record fewer iterations",
+                                                path, quantity_text(MAX_FILE_BYTES, BYTES).text);
 }
 
 static bool check_file(const char *path, GError **error)
@@ -21,7 +21,7 @@ static bool check_file(const char *path, GError **error)
         return bad_input(error, "cannot read %s: %s", path, g_strerror(errno));
     if (!S_ISREG(status.st_mode))
         return bad_input(error, "cannot read %s: it is not a regular file", path);
-    return (double)status.st_size <= MAX_FILE_BYTES || too_large(path, error);
+    return input_check_size(path, (double)status.st_size, error);
 }
 
 struct input *input_open(const char *path, GError **error)
@@ -59,10 +59,8 @@ static bool report_gzip_fault(struct input *input)
 
 bool input_refill(struct input *input)
 {
-    if (input->error)
+    if (input->error || !input_check_size(input->path, (double)input->bytes, &input->error))
         return false;
-    if ((double)input->bytes > MAX_FILE_BYTES)
-        return too_large(input->path, &input->error);
     if (input->bytes - input->record_from > MAX_RECORD_BYTES)
         return bad_input(&input->error, "%s goes on for more than the limit of %s without an operation; is it a trace?",
                          input->path, quantity_text(MAX_RECORD_BYTES, BYTES).text);

@@ -24,6 +24,8 @@ struct input {
     guint8 buffer[PIECE_BYTES + INPUT_SLACK];
 };
 
+bool input_check_size(const char *path, double bytes, GError **error);
+
 /* The first piece of the file has been read. */
 struct input *input_open(const char *path, GError **error);
 void input_close(struct input *input);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "models/base/text_file.h"
 
 /* In UTF-8. A schedule that is copied from a web page has these for blanks. */
 enum { HARD_SPACE_FIRST = 0xc2, HARD_SPACE_SECOND = 0xa0 };

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "models/base/output_guard.h"
-#include "models/base/quantity.h"
+#include "models/base/text_order.h"
 #include "sim/frontends/traces/input.h"
 
 #define ANCHOR_SUFFIX ".otf2"
@@ -54,8 +54,6 @@ static const struct look_alike *look_alike_of(const char *path)
     return NULL;
 }
 
-static int by_name(const void *left, const void *right) { return strcmp(*(char *const *)left, *(char *const *)right); }
-
 static GPtrArray *list_suffixed(const char *folder, const char *suffix)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -63,7 +61,7 @@ static GPtrArray *list_suffixed(const char *folder, const char *suffix)
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (*name != '.' && g_str_has_suffix(name, suffix))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, by_name);
+    g_ptr_array_sort(paths, by_text);
     return paths;
 }
 
@@ -138,9 +136,8 @@ bool archive_check_file(const char *path, double *bytes, GError **error)
         return bad_input(error, "cannot read %s, which is part of the OTF2 archive: %s; copy the whole folder", path,
                          g_strerror(errno));
     *bytes = (double)status.st_size;
-    if (*bytes > MAX_FILE_BYTES)
-        return bad_input(error, "%s holds more than the limit of %s; record fewer iterations", path,
-                         quantity_text(MAX_FILE_BYTES, BYTES).text);
+    if (!input_check_size(path, *bytes, error))
+        return false;
     if (!holds_at(path, -2, END_MARK))
         return bad_input(error,
                          "%s is an OTF2 file that is cut short; copy it again, or let the program run to "

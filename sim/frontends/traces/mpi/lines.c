@@ -1,6 +1,6 @@
 #include "sim/frontends/traces/mpi/lines.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "models/base/text_file.h"
 
 bool take_line(struct input *input, GString *line)
 {

@@ -1,5 +1,6 @@
 #include "sim/frontends/traces/mpi/ti_files.h"
 
+#include "models/base/text_order.h"
 #include "sim/frontends/traces/mpi/calls.h"
 #include "sim/frontends/traces/mpi/lines.h"
 
@@ -36,8 +37,6 @@ static bool is_rank_file(const char *name) { return matches("^(?!\\.).*" RANK_MA
 /* The part of a rank file's name that tells its run. */
 static size_t run_length(const char *name) { return g_strrstr(name, RANK_MARK) - name + strlen(RANK_MARK); }
 
-static int by_name(const void *left, const void *right) { return strcmp(*(char *const *)left, *(char *const *)right); }
-
 /* The paths of a folder's rank files: all, or those of the same run as the one `named`. */
 static GPtrArray *list_rank_files(const char *folder, const char *named)
 {
@@ -46,7 +45,7 @@ static GPtrArray *list_rank_files(const char *folder, const char *named)
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (is_rank_file(name) && (!named || strncmp(name, named, run_length(named)) == 0))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, by_name);
+    g_ptr_array_sort(paths, by_text);
     return paths;
 }
 
@@ -72,7 +71,7 @@ static GPtrArray *list_indexes(const char *folder)
         if (index)
             g_ptr_array_add(indexes, index);
     }
-    g_ptr_array_sort(indexes, by_name);
+    g_ptr_array_sort(indexes, by_text);
     return indexes;
 }
 

@@ -1,17 +1,11 @@
 /* Sorting and quantiles of what a trace holds. */
 #pragma once
 
+#include "models/base/number_order.h"
 #include "models/base/vector.h"
-
-static inline int order_of(double a, double b) { return (a > b) - (a < b); }
 
 /* Equal items keep their order. */
 #define SORT(vector, compare) g_qsort_with_data((vector).at, (vector).count, sizeof *(vector).at, compare, NULL)
-
-static inline int by_value(const void *left, const void *right)
-{
-    return order_of(*(const double *)left, *(const double *)right);
-}
 
 /* Sorts the array, which holds doubles. */
 static inline double quantile_of(GArray *values, double share, double if_empty)

@@ -41,12 +41,11 @@ static int stream_of(struct reading *reading, const struct record *record, enum 
     return record_index(record, key) < 0 ? NONE : number_of(reading->streams, record_text(record, key));
 }
 
-static struct api_call *add_call(struct reading *reading, const struct span *span, enum call_kind kind, int correlation)
+static void add_call(struct reading *reading, const struct span *span, enum call_kind kind, int correlation)
 {
     struct api_call *call = PUSH(reading->profile->calls);
     *call = (struct api_call){span->start,      span->end,      correlation,          span->thread,        kind,
                               .transfer = NONE, .stream = NONE, .event_stream = NONE, .event_record = NONE};
-    return call;
 }
 
 static void add_mark(struct reading *reading, const struct span *span, double time, enum call_kind kind, int number)

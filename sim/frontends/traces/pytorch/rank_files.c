@@ -2,10 +2,9 @@
 
 #include <string.h>
 
+#include "models/base/text_file.h"
 #include "models/base/text_order.h"
 #include "sim/frontends/traces/foreign.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 static void skip_byte_order_mark(struct input *input)
 {

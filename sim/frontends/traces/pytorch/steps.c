@@ -31,7 +31,10 @@ static void add_profiler_steps(GArray *steps, const struct profile *profile, boo
         const struct api_call *call = &profile->calls.at[i];
         first = first == NONE && call->kind == CALL_STEP_START ? i : first;
         has_optimized |= first != NONE && call->kind == CALL_OPTIMIZER_END;
-        if (first == NONE || call->kind != CALL_STEP_END || (joined++, up_to_optimizer && !has_optimized))
+        if (first == NONE || call->kind != CALL_STEP_END)
+            continue;
+        joined++;
+        if (up_to_optimizer && !has_optimized)
             continue;
         add_step(steps, profile,
                  (struct recorded_step){joined > 1 ? BY_ACCUMULATION : BY_PROFILER, call->correlation, first, i + 1});
