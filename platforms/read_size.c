@@ -176,7 +176,7 @@ static bool take_segment(struct platform *platform, struct settings *settings, G
     const char *text = settings_take(settings, SCOPE_RUN, "segment", NULL,
                                      "ranks in a row to keep in one NVLink domain; 1 to fill every GPU in order");
     const char *placement = settings_peek(settings, "placement");
-    if (text && !shape_parse(text, &platform->segment, error)) {
+    if (text && !segments_parse(text, &platform->segment, error)) {
         g_prefix_error(error, "segment: ");
         return false;
     }

@@ -199,3 +199,17 @@ bool node_type_seal(struct node_type *type, GError **error)
     nic_legs_find(type);
     return true;
 }
+
+double node_gpu_link_rate(const struct node_type *type)
+{
+    double rate = 0;
+    for (guint i = 0; type->counts[DEVICE_GPU] > 0 && i < type->wires->len; i++) {
+        const struct wire *wire = &g_array_index(type->wires, struct wire, i);
+        for (int end = 0; end < 2; end++) {
+            enum device_kind other = type->devices[wire->ends[1 - end]].kind;
+            if (wire->ends[end] == type->by_kind[DEVICE_GPU][0] && (other == DEVICE_GPU || other == DEVICE_NVSWITCH))
+                rate += wire->width * link_capacity(&wire->link->link);
+        }
+    }
+    return rate;
+}

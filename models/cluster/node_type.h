@@ -98,6 +98,9 @@ bool node_type_connect(struct node_type *type, int a, int b, const struct part *
 /* Works out the links and legs. Fails if some device cannot be reached. */
 bool node_type_seal(struct node_type *type, GError **error);
 
+/* Bytes a second that its first GPU can send over all its NVLinks or xGMI links together; 0 if it has none. */
+double node_gpu_link_rate(const struct node_type *type);
+
 static inline const struct leg *node_leg(const struct node_type *type, int from, int to)
 {
     return &type->legs[from * type->device_count + to];

@@ -70,11 +70,24 @@ GArray *node_slots(const struct cluster *cluster, const struct placement *placem
     return slots;
 }
 
-int segment_within(const struct shape *groups, int room)
+bool segments_parse(const char *text, struct shape *sizes, GError **error)
+{
+    g_autofree char *sides = g_strdelimit(g_strdup(text), "/", 'x');
+    bool is_nested = !strchr(text, '/');
+    if (!is_nested && strpbrk(text, "xX"))
+        return bad_input(error, "'%.100s' mixes nested groups, as in 8x4, with sizes, as in 8/32", text);
+    if (!shape_parse(sides, sizes, error))
+        return false;
+    for (int i = 1; is_nested && i < sizes->count; i++)
+        sizes->sides[i] = (int)MIN((double)sizes->sides[i - 1] * sizes->sides[i], G_MAXINT);
+    return true;
+}
+
+int segment_within(const struct shape *sizes, int room)
 {
     int ranks = 1;
-    for (int i = 0; i < groups->count && (double)ranks * groups->sides[i] <= room; i++)
-        ranks *= groups->sides[i];
+    for (int i = 0; i < sizes->count; i++)
+        ranks = sizes->sides[i] <= room ? MAX(ranks, sizes->sides[i]) : ranks;
     return ranks;
 }
 

@@ -27,9 +27,12 @@ enum { WHOLE_NODE = -1 };
 /* Every node, in the order that the policy takes them. The caller owns the array. */
 GArray *node_slots(const struct cluster *cluster, const struct placement *placement);
 
-/* Ranks in a row form nested groups, such as 8x4 for 8 that are innermost and 4 of those. The largest that fits in an
- * NVLink domain of `room` ranks is the segment: like Slurm's, it is never split between two domains. 1 if none fits. */
-int segment_within(const struct shape *groups, int room);
+/* Reads the sizes of groups of ranks in a row: listed, as in 8/32, or nested from the innermost, as in 8x4. */
+bool segments_parse(const char *text, struct shape *sizes, GError **error);
+
+/* The largest of those that fits in an NVLink domain of `room` ranks is the segment: like Slurm's, it is never split
+ * between two domains. 1 if none fits. */
+int segment_within(const struct shape *sizes, int room);
 
 /* The most ranks that the slots hold in whole segments. */
 int placement_room(const struct cluster *cluster, const GArray *slots, const struct placement *placement);

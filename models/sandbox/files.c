@@ -4,7 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "models/base/sheet.h"
 #include "models/base/text_file.h"
+#include "models/sandbox/values.h"
 
 enum { FILE_BYTES = 16 << 20 };
 
@@ -131,9 +133,83 @@ static int read_json(lua_State *state)
     return status == LUA_OK ? 1 : lua_error(state);
 }
 
+enum cell_type { CELL_TEXT, CELL_NUMBER, CELL_COUNT };
+enum { MOST_COLUMNS = 64 };
+
+struct table_reading {
+    const char *columns[MOST_COLUMNS + 1];
+    enum cell_type types[MOST_COLUMNS];
+    struct sheet *sheet;
+    GError *fault;
+};
+
+static bool push_cell(lua_State *state, struct table_reading *reading, int row, int column)
+{
+    const char *name = reading->columns[column], *text = sheet_text(reading->sheet, row, name);
+    enum cell_type type = reading->types[column];
+    double value = 0;
+    if (!text || type == CELL_TEXT)
+        lua_pushstring(state, text);
+    else if (!(type == CELL_COUNT ? sheet_whole_number : sheet_number)(reading->sheet, row, name, &value,
+                                                                       &reading->fault))
+        return false;
+    else if (type == CELL_COUNT && value < INEXACT_FROM)
+        lua_pushinteger(state, (lua_Integer)value);
+    else
+        lua_pushnumber(state, value);
+    return true;
+}
+
+static int convert_sheet(lua_State *state)
+{
+    struct table_reading *reading = lua_touserdata(state, 1);
+    lua_newtable(state);
+    for (int row = 0; row < sheet_rows(reading->sheet); row++) {
+        lua_newtable(state);
+        lua_pushinteger(state, sheet_line(reading->sheet, row));
+        lua_setfield(state, -2, "line");
+        for (int column = 0; reading->columns[column]; column++) {
+            if (!push_cell(state, reading, row, column))
+                return 0;
+            lua_setfield(state, -2, reading->columns[column]);
+        }
+        lua_rawseti(state, -2, row + 1);
+    }
+    return 1;
+}
+
+static int read_csv(lua_State *state)
+{
+    enum { PATH = 1, COLUMNS, TEXT };
+    static const char *const cell_types[] = {"text", "number", "count", NULL};
+    struct table_reading reading = {0};
+    luaL_checktype(state, COLUMNS, LUA_TTABLE);
+    lua_settop(state, COLUMNS);
+    read_text(state);
+    lua_replace(state, TEXT);
+    lua_settop(state, TEXT);
+    for (int count = 0; lua_rawgeti(state, COLUMNS, count + 1) != LUA_TNIL; count++, lua_settop(state, TEXT)) {
+        if (count == MOST_COLUMNS || !lua_istable(state, -1) || lua_rawgeti(state, TEXT + 1, 1) != LUA_TSTRING)
+            raise_message(state, "the columns are a list of up to %d pairs, such as { \"time_s\", \"number\" }",
+                          MOST_COLUMNS);
+        reading.columns[count] = lua_tostring(state, -1);
+        lua_rawgeti(state, TEXT + 1, 2);
+        reading.types[count] = check_choice(state, lua_gettop(state), cell_types, "type of a column");
+    }
+    reading.sheet = sheet_parse(lua_tostring(state, PATH), lua_tostring(state, TEXT), reading.columns, &reading.fault);
+    /* Protected, so that the sheet is freed even if the script's memory runs out. */
+    lua_pushcfunction(state, convert_sheet);
+    lua_pushlightuserdata(state, &reading);
+    int status = reading.sheet ? lua_pcall(state, 1, 1, 0) : LUA_OK;
+    g_clear_pointer(&reading.sheet, sheet_free);
+    if (reading.fault)
+        raise_error(state, reading.fault);
+    return status == LUA_OK ? 1 : lua_error(state);
+}
+
 void open_files(lua_State *state)
 {
-    static const luaL_Reg functions[] = {{"text", read_text}, {"json", read_json}, {0}};
+    static const luaL_Reg functions[] = {{"text", read_text}, {"json", read_json}, {"csv", read_csv}, {0}};
     lua_newtable(state);
     lua_rawsetp(state, LUA_REGISTRYINDEX, &granted);
     luaL_newlib(state, functions);

@@ -103,17 +103,31 @@ function Kit:grouped_product(shape, precision, added)
   return product
 end
 
----Attention that keeps its scores on the chip.
+---The scores that fused attention works out for a query, in the mean over a sequence.
+---@param keys number in the sequence
+---@param window number?
+---@return number
+function kernels.scores_per_query(keys, window)
+  local reach = math.min(keys, window or keys)
+  return (reach + ATTENTION_BLOCK) * (1 - reach / keys / 2)
+end
+
 ---The blocks of queries that meet most keys take longest, and half of one is left when the other multiprocessors end.
+---This is that loss, in scores.
+---@param gpu Figures
+---@param reach number the most keys that a query meets
+---@return number
+function kernels.tail_scores(gpu, reach) return gpu.multiprocessors * ATTENTION_BLOCK * reach / 2 end
+
+---Attention that keeps its scores on the chip.
 ---@param shape kernels.Attention
 ---@param precision string
 ---@param backward boolean?
 ---@return Kernel[]
 function Kit:fused_attention(shape, precision, backward)
   local gpu, software = self.cluster.gpu, self.software
-  local reach = math.min(shape.keys, shape.window or shape.keys)
-  local scores = shape.heads * shape.queries * (reach + ATTENTION_BLOCK) * (1 - reach / shape.keys / 2)
-    + gpu.multiprocessors * ATTENTION_BLOCK * reach / 2
+  local scores = shape.heads * shape.queries * kernels.scores_per_query(shape.keys, shape.window)
+    + kernels.tail_scores(gpu, math.min(shape.keys, shape.window or shape.keys))
   local depth = backward and 3 * shape.key_size + 2 * shape.value_size or shape.key_size + shape.value_size
   local kernel = { flops = 2 * depth * scores, precision = precision }
   local seconds = self.cluster:attention_time { flops = kernel.flops, scores = scores, precision = precision,

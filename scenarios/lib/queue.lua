@@ -34,6 +34,9 @@ end
 ---@return integer items that wait to be taken
 function Queue:length() return self.last - self.first + 1 end
 
+---@return any item the oldest, which stays in the queue; nil if there is none
+function Queue:peek() return self.items[self.first] end
+
 ---@param rank Rank
 ---@param item any
 function Queue:put(rank, item)

@@ -1,7 +1,7 @@
 -- What one rank does for a block and a microbatch, forward and backward: its kernels and its collectives, which of
 -- those run side by side, and what it keeps in between.
 local blocks = require "transformer_blocks"
-local extremes = require "extremes"
+local experts = require "experts"
 local kernels = require "kernels"
 
 local passes = {}
@@ -219,12 +219,8 @@ function Builder:exchange(bytes)
   local model, layout = self.model, self.layout
   local size = bytes * self.tokens / layout.tp * model.hidden * self.busiest
   if self.stack.dispatch == "nccl" then return { call("experts", "all_to_all", size * model.top_k) } end
-  local share = model.expert_groups and model.top_groups / model.expert_groups or 1
-  local function hit(parts)
-    return extremes.parts_hit(model.experts * share, model.top_k, math.max(1, parts * share))
-  end
-  return { call("expert_rail", "all_to_all", size * hit(layout.expert_domains)),
-    call("expert_domain", "all_to_all", size * hit(layout.ep)) }
+  return { call("expert_rail", "all_to_all", size * experts.parts_reached(model, layout.expert_domains)),
+    call("expert_domain", "all_to_all", size * experts.parts_reached(model, layout.ep)) }
 end
 
 ---Tokens are copied in the order of their experts before they are sent, and sorted by expert again when they have come.
@@ -264,14 +260,6 @@ function Builder:is_selected(operator)
   return operator.kind == "norm" and not operator.sliced or operator.kind == "activation" or operator.expands or false
 end
 
----The load of the busiest rank of an expert group, over the mean. All of the group wait for it in each layer.
-local function busiest(model, layout, routed)
-  if layout.expert_skew == 0 then return 1 end
-  local own_experts = model.experts // layout.ep
-  local deviation = math.sqrt(layout.expert_skew ^ 2 / own_experts + 1 / routed)
-  return math.min(1 + deviation * extremes.greatest(layout.ep), layout.ep, model.experts / model.top_k)
-end
-
 ---@param job training.Job with its model, layout, stack and kit
 ---@param block blocks.Block
 ---@return training.Passes
@@ -279,8 +267,9 @@ function passes.of(job, block)
   local model, layout = job.model, job.layout
   local tokens = layout.micro_batch * model.seq / layout.cp
   local routed = tokens / layout.tp * model.top_k * layout.etp
+  local busiest = layout.expert_skew == 0 and 1 or experts.busiest(model, layout.ep, layout.expert_skew, routed)
   local self = setmetatable({ model = model, layout = layout, stack = job.stack, kit = job.kit, tokens = tokens,
-    wide = layout.precision == "fp16" and "fp16" or "bf16", busiest = busiest(model, layout, routed),
+    wide = layout.precision == "fp16" and "fp16" or "bf16", busiest = busiest,
     passes = { forward = {}, backward = {}, kept = 0, dropped = 0, working = 0, largest = 0,
       weights = { shared = 0, experts = 0 } },
   }, Builder)

@@ -306,6 +306,9 @@
 ---@field nodes integer
 ---@field ranks_per_node integer
 ---@field ranks_per_domain integer of NVLink, or of a node without it
+---@field gpus_per_node integer that rank 0's node has, however many of them the job takes
+---@field gpus_per_domain integer the same for its NVLink domain
+---@field gpu_link_rate number that one GPU can send over NVLink or xGMI; 0 without them
 ---@field world Group
 ---@field gpu Figures|false rank 0's
 ---@field cpu Figures
@@ -351,6 +354,7 @@
 ---@class Files each reads only a path that the user gave to a parameter of type "file"
 ---@field text fun(path: string): string without a byte-order mark, and with "\n" for line ends
 ---@field json fun(path: string, null: any?): any whole numbers are integers; `null` stands for JSON's, nil unless given
+---@field csv fun(path: string, columns: { [1]: string, [2]: "text"|"number"|"count" }[]): table[] each with its `line`
 
 ---@class Algorithms
 ---@field names fun(): string[] "auto" and the built-in ones, as the choices of a parameter

@@ -201,8 +201,11 @@ void push_cluster(lua_State *state)
     set_integer(state, "nodes", job->nodes);
     set_integer(state, "halls", runtime_cluster(runtime)->halls.count);
     set_integer(state, "ranks_per_node", MIN(job->count, beside_first));
-    set_integer(state, "ranks_per_domain",
-                beside_first * runtime_cluster(runtime)->nodes[rank_place(first).node].type->domain_nodes);
+    const struct node_type *type = runtime_cluster(runtime)->nodes[rank_place(first).node].type;
+    set_integer(state, "ranks_per_domain", beside_first * type->domain_nodes);
+    set_integer(state, "gpus_per_node", type->counts[DEVICE_GPU]);
+    set_integer(state, "gpus_per_domain", type->counts[DEVICE_GPU] * type->domain_nodes);
+    set_number(state, "gpu_link_rate", node_gpu_link_rate(type));
     push_group(state, group_of_range(job->runtime, job->first, job->count, 1, 0));
     lua_setfield(state, -2, "world");
     lua_pushstring(state, detail_names[runtime_detail(runtime)]);

@@ -1,0 +1,177 @@
+-- A fleet set up on a cluster: whether the model fits, which part of the load each replica gets, and what each rank does.
+local clients = require "serving_clients"
+local engines = require "serving_engine"
+local estimate = require "serving_estimate"
+local gpus = require "serving_gpus"
+local layouts = require "serving_layout"
+local loads = require "serving_load"
+local memory = require "serving_memory"
+local shards = require "serving_shard"
+local steps = require "serving_step"
+
+local fleets = {}
+
+---@class serving.Fleet: serving.Setting
+---@field layout serving.Layout
+---@field load serving.Load
+---@field replicas integer
+---@field router string
+---@field cells integer sets of clients: one for each replica, or one for all where the router looks at their loads
+---@field concurrency integer? of the whole fleet, as simulated
+---@field kv_tokens integer that the cache of a worker that decodes can hold
+---@field is_folded boolean whether the replicas are alike, so that one can stand for all
+---@field clients table<integer, serving.Clients> by cell
+---@field tallies table<string, serving.Tally> by role
+local Fleet = {}
+Fleet.__index = Fleet
+
+local REQUESTS_A_CLIENT, LEAST_ARRIVALS, MOST_REQUESTS = 10, 1000, 2e6
+local MOST_ROUNDING = 1.02 -- of the clients or the requests, to give each replica the same number
+
+-- A run is made long enough for the batch of a rate that is this much higher, so that a queue has time to build up.
+local RATE_MARGIN = 1.15
+
+local function is_even(total, parts) return not total or math.ceil(total / parts) * parts <= MOST_ROUNDING * total end
+
+function Fleet:part(total, cell)
+  return self.is_folded and math.ceil(total / self.cells) or (total + self.cells - 1 - cell) // self.cells
+end
+
+---A round-robin router gives each cell every nth request of a Poisson stream. The times are scaled so that the mean
+---rate is exactly the one asked for.
+function Fleet:poisson_arrivals(count, random)
+  local stride, times, time = self.router == "random" and 1 or self.cells, {}, 0
+  for i = 1, count do
+    time = time + random:gamma(stride, 1)
+    times[i] = { time = time }
+  end
+  for _, arrival in ipairs(times) do arrival.time = arrival.time / time * count * self.cells / self.load.rate end
+  return times
+end
+
+function Fleet:deal_trace()
+  local dealt, random = {}, self.cluster:random("router")
+  for cell = 0, self.cells - 1 do dealt[cell] = {} end
+  for i, arrival in ipairs(self.load.trace) do
+    table.insert(dealt[self.router == "random" and random:integer(0, self.cells - 1) or (i - 1) % self.cells], arrival)
+  end
+  return dealt
+end
+
+---@return serving.Share
+function Fleet:share_of(cell)
+  local load, concurrency = self.load, self.concurrency and self:part(self.concurrency, cell)
+  local share = { concurrency = concurrency, ramp = 0, unmeasured = 0 }
+  if load.trace then
+    share.requests, share.arrivals = #self.dealt[cell], function() return self.dealt[cell] end
+  elseif load.rate then
+    share.requests = self:part(self.requests, cell)
+    share.arrivals = function(random) return self:poisson_arrivals(share.requests, random) end
+    share.unmeasured = load.requests and 0 or share.requests // REQUESTS_A_CLIENT
+  else
+    share.requests = self.requests * concurrency // self.concurrency + (cell == 0 and self.odd_requests or 0)
+    if load.is_spread and share.requests >= 3 * concurrency then share.ramp, share.unmeasured = self.lifetime, concurrency end
+  end
+  return share
+end
+
+function Fleet:size_closed_loop(costs)
+  local load, workers = self.load, self.replicas * self.layout.decode.workers
+  local batch = math.max(1, math.min(self.concurrency / workers, estimate.most_batch(costs, load)))
+  self.lifetime = self.concurrency / workers / estimate.at_batch(costs, load, batch).rate
+  self.requests, self.odd_requests = load.requests or REQUESTS_A_CLIENT * self.concurrency, 0
+  if self.is_folded then return end
+  self.odd_requests = self.requests
+  for cell = 0, self.cells - 1 do
+    self.odd_requests = self.odd_requests - self.requests * self:part(self.concurrency, cell) // self.concurrency
+  end
+end
+
+function Fleet:size_open_loop(costs)
+  local load, workers = self.load, self.replicas * self.layout.decode.workers
+  local steady = estimate.largest(costs, load, function(at) return at.rate <= RATE_MARGIN * load.rate / workers end)
+  local in_flight = math.ceil((steady and steady.batch or 1) * workers / self.cells)
+  self.requests = load.requests or self.cells * math.max(LEAST_ARRIVALS, REQUESTS_A_CLIENT * in_flight)
+end
+
+function Fleet:size_load()
+  local load = self.load
+  self.concurrency = load.concurrency or not load.rate and loads.CLIENTS_A_REPLICA * self.replicas or nil
+  if load.rate and self.concurrency and self.concurrency < self.cells then self.cells = 1 end
+  self.is_folded = self.cells > 1 and not load.trace and is_even(self.concurrency, self.cells)
+    and is_even(load.requests, self.cells)
+  if self.is_folded and self.concurrency then self.concurrency = self.cells * self:part(self.concurrency, 0) end
+  local costs = steps.costs(self, self.layout.decode, self.cluster)
+  self.kv_tokens = math.floor(costs.shard.pool.dp * costs.shard.capacity * load.longest
+    / shards.request_bytes(self.model, costs.shard, load.longest))
+  if load.rate then self:size_open_loop(costs) else self:size_closed_loop(costs) end
+  self.dealt = load.trace and self:deal_trace()
+  if self.requests / (self.is_folded and self.cells or 1) > MOST_REQUESTS then
+    error("over two million requests would be simulated; give fewer with requests=", 0)
+  end
+end
+
+---@param setting serving.Setting
+---@param layout serving.Layout
+---@param load serving.Load
+---@param router string
+---@return serving.Fleet
+function fleets.new(setting, layout, load, router)
+  local replicas = setting.cluster.ranks // layout.gpus
+  local self = setmetatable({ layout = layout, load = load, replicas = replicas, router = router,
+    cells = router == "least-loaded" and 1 or replicas, clients = {}, workers = {}, tallies = {} }, Fleet)
+  for key, value in pairs(setting) do self[key] = value end
+  for _, pool in ipairs(layout.pools) do
+    local gpu = setting.cluster:gpu_of(layouts.first_rank(self, 0, pool, 0))
+    memory.check(setting, gpu --[[@as Figures]], pool, load)
+    self.tallies[pool.role] = engines.tally()
+  end
+  self:size_load()
+  return self
+end
+
+---@param id integer
+---@return integer
+function Fleet:replica_of(id) return self.is_folded and layouts.place(self, id) or 0 end
+
+local function count_totals(rank, own, list)
+  for _, engine in ipairs(list) do
+    rank:count("generated_tokens", own.weight * engine.generated)
+    if engine.shipped > 0 then rank:count("kv_transferred", own.weight * engine.shipped, "size") end
+  end
+end
+
+---A worker's first rank runs its engines: one for each batch that its pipeline has in flight.
+function Fleet:lead(rank, worker, own, leads_clients)
+  local pool, list, running = worker.pool, {}, {}
+  local costs = steps.costs(self, pool, rank, rank.world:slice(rank.id, pool.width))
+  local peers = pool.role == "prefill" and own.prefillers or own.decoders
+  for i = 1, pool.pp do
+    list[i] = engines.new(self, rank, worker, costs, own)
+    peers[#peers + 1], list[i].number = list[i], #peers + 1
+    running[i] = rank:spawn(list[i].serve, list[i])
+  end
+  -- By the time that this thread starts, every rank has joined its worker.
+  if leads_clients then rank:spawn(function() own:dispatch(rank, pool.gpus // worker.ranks) end) end
+  rank:wait(running)
+  worker:close(rank)
+  count_totals(rank, own, list)
+  if leads_clients then
+    rank:count("requests", own.weight * own.finished)
+    rank:count("tokens_per_second", own.weight * own:throughput())
+  end
+end
+
+---@param rank Rank
+function Fleet:run(rank)
+  local replica, pool, number = layouts.place(self, rank.id)
+  local first, cell = layouts.first_rank(self, replica, pool, number), replica % self.cells
+  self.clients[cell] = self.clients[cell] or clients.new(self.load, self:share_of(cell))
+  self.workers[first] = self.workers[first] or gpus.worker(self, pool, first)
+  memory.allocate(rank, self, pool)
+  self.workers[first]:join(rank)
+  if rank.id ~= first then return end
+  self:lead(rank, self.workers[first], self.clients[cell], replica == cell and pool == self.layout.pools[1] and number == 0)
+end
+
+return fleets

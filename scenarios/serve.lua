@@ -1,0 +1,106 @@
+local fleets = require "serving_fleet"
+local layouts = require "serving_layout"
+local loads = require "serving_load"
+local report = require "serving_report"
+local stacks = require "serving_stacks"
+local transformers = require "transformers"
+
+local function count(help, most, least) return { nil, help, type = "count", min = least or 1, max = most or 2 ^ 24 } end
+
+local params = {
+  model = { "llama3.1-8b", "a preset or a config.json", type = "file", choices = transformers.names },
+  precision = { "bf16", "of the weights", choices = { "bf16", "fp8", "fp4" } },
+  kv_precision = { nil, "of the KV cache; fp8 where the GPU multiplies in fp8 or fp4", choices = { "bf16", "fp8" } },
+
+  input_tokens = count("of a request; 1024 unless given"),
+  output_tokens = count("of its answer; 1024 unless given"),
+  length_spread = { nil, "lengths are uniform from this share below those, up to them", type = "fraction", max = 1 },
+  prefix_hit = { 0.0, "share of each prompt that is found in the prefix cache", type = "fraction", max = 1 },
+  concurrency = count("clients of a closed loop, in all; 32 for each replica unless given"),
+  start = { nil, "of those clients; together unless a target is given", choices = { "together", "spread" } },
+  request_rate = { nil, "Poisson arrivals a second, in place of a closed loop", type = "number", min = 1e-6, max = 1e9 },
+  trace = { nil, "a CSV of arrival_s, input_tokens and output_tokens, in place of all those", type = "file" },
+  requests = count("in all; enough for a steady state unless given", 1e9),
+
+  ttft_target = { nil, "the most time to the first token", type = "time", min = 1e-6 },
+  tpot_target = { nil, "the most time for each further token", type = "time", min = 1e-6 },
+  percentile = { "p90", "that the targets hold for", choices = { "mean", "p50", "p90", "p99" } },
+
+  tp = count("tensor parallelism; the least that leaves room on a GPU of 80 GB unless given", 4096),
+  ep = count("expert parallelism; 1 unless given, or all of a stage's GPUs with attention_dp", 4096),
+  attention_dp = count("attention ranks that share one set of experts", 4096),
+  pp = count("pipeline stages", 4096),
+  replicas = count("copies of the worker, or of the two pools; what the GPUs allow unless given", 2 ^ 20),
+  router = { "round-robin", "among the replicas", choices = { "round-robin", "random", "least-loaded" } },
+
+  stack = { "vllm", "the software", choices = stacks.names, names_software = true },
+  prompts = { nil, "how they share a step with decodes; the stack's way unless given",
+    choices = { "chunked", "whole", "alone" } },
+  step_tokens = count("the most in a step on an attention rank; the stack's unless given"),
+  max_batch = count("the most requests on an attention rank; the stack's unless given"),
+  batch_wait = count("the most steps for which prompts are held to share one; the stack's unless given", 1e4, 0),
+  memory_share = { nil, "of a GPU that the server takes; the stack's unless given", type = "fraction", min = 0.01, max = 1 },
+  overlapped = { nil, "whether a step is scheduled while the last one runs; the stack's unless given", type = "flag" },
+  cuda_graphs = { true, "whether steps without prompts are replayed from graphs" },
+}
+
+for _, role in ipairs { "prefill", "decode" } do
+  params[role .. "_workers"] = count(("that only %s, in each replica"):format(role), 4096)
+  for _, name in ipairs(layouts.DEGREES) do
+    params[role .. "_" .. name] = count(("of a %s worker; as %s unless given"):format(role, name), 4096)
+  end
+end
+
+for _, constant in ipairs(stacks.constants) do
+  local is_time = constant.type == "time"
+  params[constant.name] = { function(p) return stacks.known[p.stack][constant.name] end, constant.help,
+    type = constant.type, min = is_time and 0 or 0.01, max = 10, fit = constant.fit }
+end
+
+local function model_of(p) return (transformers.describe { model = p.model }) end
+local function layout_of(p) return layouts.describe(p, model_of(p)) end
+
+---@return serving.Setting
+local function setting_of(p, cluster)
+  if not cluster.gpu then error("serving needs a platform with GPUs", 0) end
+  return { model = model_of(p), stack = stacks.choose(p), precision = p.precision, kv_precision = p.kv_precision,
+    cluster = cluster }
+end
+
+local function check_size(p, layout, gpus)
+  if p.replicas and gpus < p.replicas * layout.gpus or gpus < layout.gpus then
+    error(("this layout takes %d GPUs, and there are %d"):format((p.replicas or 1) * layout.gpus, gpus), 0)
+  end
+  return (p.replicas or gpus // layout.gpus) * layout.gpus
+end
+
+return scenario {
+  summary = "an inference fleet under a load of requests",
+  platform = "dgx-h200",
+  fitted = true,
+  measured = { ttft_s = "ttft", tpot_s = "tpot" },
+  params = params,
+
+  suggest = function(p) return layouts.suggest(layout_of(p), p.replicas) end,
+
+  ranks = function(p, room) return check_size(p, layout_of(p), room) end,
+
+  setup = function(p, cluster)
+    local setting = setting_of(p, cluster)
+    local layout = layouts.describe(p, setting.model)
+    local used = check_size(p, layout, cluster.ranks)
+    if used ~= cluster.ranks then
+      error(("a replica takes %d GPUs, so %d of these %d would be left over; give gpus=%d, or another layout")
+        :format(layout.gpus, cluster.ranks - used, cluster.ranks, used), 0)
+    end
+    return fleets.new(setting, layout, loads.describe(p), p.router)
+  end,
+
+  replica = function(id, _, fleet) return fleet:replica_of(id) end,
+
+  lockstep = function(_, fleet) return layouts.lockstep(fleet.layout) end,
+
+  run = function(rank, _, fleet) fleet:run(rank) end,
+
+  report = report.write,
+}
