@@ -343,6 +343,13 @@ void interval_of_result(const struct cluster *cluster, const struct evidence *ev
     note_doubts(evidence, result);
 }
 
+static struct width stated_width(const struct metric *metric)
+{
+    return (struct width){metric->doubt.faster, metric->doubt.slower};
+}
+
+void interval_of_doubted_metric(struct metric *metric) { bound(metric->value, stated_width(metric), metric->interval); }
+
 /* A run whose software was fitted */
 
 #define LEAST_SCATTER 0.02 /* repeats of one job differ by about as much */
@@ -387,13 +394,20 @@ static bool has_new_choice(const struct software *software, const struct result 
     return false;
 }
 
+static struct width uncalibrated_width(const struct cluster *cluster, const struct evidence *evidence,
+                                       const struct result *result, const char *name)
+{
+    const struct metric *metric = name ? result_metric(result, name) : NULL;
+    return metric_is_doubted(metric) ? stated_width(metric) : width_of_result(cluster, evidence, result);
+}
+
 /* Near the runs, their own errors stand for every doubt. Transfers regain the hardware's doubt as far as they take more
  * of the time than in any run, and wholly once the size has doubled. */
 void interval_of_fitted_run(const struct cluster *cluster, const struct evidence *evidence, struct fitted_run fitted,
                             const struct result *result, const char *metric, double value, double interval[2])
 {
     const struct run_coverage *seen = coverage_for(fitted.software, metric);
-    struct width own = fitted.is_exact ? (struct width){0} : width_of_result(cluster, evidence, result),
+    struct width own = fitted.is_exact ? (struct width){0} : uncalibrated_width(cluster, evidence, result, metric),
                  program = {doubt_widths[FITTED_PROGRAM].faster, doubt_widths[FITTED_PROGRAM].slower},
                  unfitted = {fmax(own.faster, program.faster), fmax(own.slower, program.slower)},
                  width = {fmax(LEAST_SCATTER, seen->scatter), fmax(LEAST_SCATTER, seen->scatter)};

@@ -14,6 +14,9 @@ void interval_of_row(const struct cluster *cluster, const struct evidence *evide
 /* Sets a result's interval, and notes what widens it most. */
 void interval_of_result(const struct cluster *cluster, const struct evidence *evidence, struct result *result);
 
+/* Sets a metric's interval from the doubt that its scenario states. */
+void interval_of_doubted_metric(struct metric *metric);
+
 /* What a run's interval rests on where its software was fitted to measured runs. */
 struct fitted_run {
     const struct software *software;

@@ -89,6 +89,8 @@ struct interval metric_interval(const struct result *result, const struct metric
 {
     if (!metric)
         return (struct interval){NAN, NAN};
+    if (metric_has_own_interval(metric))
+        return (struct interval){metric->interval[0], metric->interval[1]};
     return follow_time(result, metric->value, metric == job_time_of(result) ? 1 : metric->time_exponent);
 }
 

@@ -40,6 +40,11 @@ struct phase_time {
     double mean, longest; /* over the ranks that entered it */
 };
 
+/* Widths as in doubts.h, from a workload that knows how far its own work or a metric can be trusted; else zeros. */
+struct stated_doubt {
+    double faster, slower;
+};
+
 enum { HISTOGRAM_BARS = 48 };
 
 /* A scenario's own figure: one value if `count` is 0, otherwise a distribution whose mean is the value. */
@@ -50,9 +55,14 @@ struct metric {
     const char *text; /* in place of a number, or NULL */
     double value, count;
     double time_exponent; /* 1 if it is proportional to the run's time, -1 if to the inverse, and otherwise 0 */
+    struct stated_doubt doubt;
+    double interval[2]; /* of the value, where it has one apart from the time's; otherwise zeros */
     double least, p50, p90, p99, p999, most;
     double histogram[HISTOGRAM_BARS]; /* the weight of the samples in equal steps from `least` to `most` */
 };
+
+static inline bool metric_is_doubted(const struct metric *metric) { return metric && metric->doubt.slower > 0; }
+static inline bool metric_has_own_interval(const struct metric *metric) { return metric && metric->interval[1] > 0; }
 
 /* One of several jobs on a cluster. */
 struct job_time {
@@ -87,11 +97,6 @@ struct setting {
     const char *name, *value;
     bool given; /* and not a default */
     enum scope scope;
-};
-
-/* Widths as in doubts.h, from a workload that knows how far its own kernels and CPU work can be trusted; else zeros. */
-struct stated_doubt {
-    double faster, slower;
 };
 
 struct result {
@@ -172,7 +177,7 @@ static inline bool interval_exists(struct interval interval) { return interval.l
  * of the time's interval. None if the result is NULL or has none, or if the figure is NAN. */
 struct interval result_interval(const struct result *result, double figure);
 
-/* The same for a metric that follows from the time, as job_time always does. The metric may be NULL. */
+/* A metric's own, or else the same if it follows from the time, as job_time always does. The metric may be NULL. */
 struct interval metric_interval(const struct result *result, const struct metric *metric);
 
 /* What all jobs draw beyond idle power, and what the first does. */

@@ -19,12 +19,13 @@ static char *cell_text(const struct result *result, const char *name, bool tail)
                                                   : g_strdup("-");
 }
 
-/* Of the metrics only the job's time is shown with its interval: the table would be too wide with all. */
+/* Of those that follow the time, only the job's is shown with its interval: the table would be too wide with all. */
 static char *shown_text(const struct result *result, const char *name, bool tail)
 {
     g_autofree char *value = cell_text(result, name, tail);
-    const struct metric *bounded = g_str_equal(name, "job_time") ? result_metric(result, name) : NULL;
-    return g_strconcat(value, in_brackets(metric_interval_text(result, bounded)).text, NULL);
+    const struct metric *metric = result_metric(result, name);
+    bool is_bounded = g_str_equal(name, "job_time") || (!tail && metric_has_own_interval(metric));
+    return g_strconcat(value, in_brackets(metric_interval_text(result, is_bounded ? metric : NULL)).text, NULL);
 }
 
 /* Judged over all points of the sweep, including those that are not shown. */

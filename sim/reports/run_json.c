@@ -29,7 +29,7 @@ json_t *metric_json(const struct metric *metric)
 
 void put_run_intervals(json_t *object, const struct result *result)
 {
-    if (!interval_exists(result_interval(result, result->seconds)))
+    if (!result)
         return;
     put_interval(object, "time_interval_s", result_interval(result, result->seconds));
     put_interval(object, "job_time_interval_s", result_interval(result, result_job_seconds(result)));
@@ -39,7 +39,9 @@ void put_run_intervals(json_t *object, const struct result *result)
         const struct metric *metric = &g_array_index(result->metrics, struct metric, i);
         put_interval(metrics, metric->name, metric_interval(result, metric));
     }
-    json_object_set_new(object, "metric_intervals", metrics);
+    if (json_object_size(metrics) > 0 || interval_exists(result_interval(result, result->seconds)))
+        json_object_set(object, "metric_intervals", metrics);
+    json_decref(metrics);
 }
 
 static json_t *split_json(const struct result *result)

@@ -80,7 +80,8 @@ static void add_metric(const struct result *result, const struct metric *metric,
     }
     g_autofree char *median = metric_text(metric, metric->p50), *high = metric_text(metric, metric->p99),
                     *most = metric_text(metric, metric->most);
-    table_row(table, "%s\t%s on average; median %s, 99 %% within %s, at most %s", name, value, median, high, most);
+    table_row(table, "%s\t%s%s on average; median %s, 99 %% within %s, at most %s", name, value,
+              in_brackets(metric_interval_text(result, metric)).text, median, high, most);
 }
 
 static void write_answer(const struct result *result, GString *text)

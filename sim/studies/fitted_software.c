@@ -85,3 +85,11 @@ bool fitted_software_interval(const struct fitted_software *fitted, const struct
                            value, interval);
     return true;
 }
+
+bool fitted_software_covers(const struct fitted_software *fitted, const char *metric)
+{
+    for (guint i = 0; fitted->software && i < fitted->software->coverage->len; i++)
+        if (g_strcmp0(g_array_index(fitted->software->coverage, struct run_coverage, i).metric, metric) == 0)
+            return true;
+    return false;
+}

@@ -25,3 +25,6 @@ const char *fitted_software_note(const struct fitted_software *fitted, const str
 /* Sets the interval of a metric's value, or with NULL of the time. False if no measured run bears on it. */
 bool fitted_software_interval(const struct fitted_software *fitted, const struct platform *platform,
                               const struct result *result, const char *metric, double value, double interval[2]);
+
+/* Whether some of the runs measured that very metric. */
+bool fitted_software_covers(const struct fitted_software *fitted, const char *metric);

@@ -30,14 +30,15 @@ static const char *excuse_cells(const struct job_run *run, struct settings *sett
     return ignored;
 }
 
-/* "time", a metric, which stands for its mean, or a metric and one of its percentiles. */
-static bool find_seconds(const struct result *result, const char *name, double *seconds, GError **error)
+/* "time", a metric, which stands for its mean, or a metric and one of its percentiles. *source is the metric. */
+static bool find_seconds(const struct result *result, const char *name, double *seconds, const struct metric **source,
+                         GError **error)
 {
     static const char *const parts[] = {"mean", "p50", "p90", "p99", "p999", NULL};
     const char *dot = strrchr(name, '.');
     int part = dot ? choose("part", dot + 1, parts, NULL) : -1;
     g_autofree char *whole = part < 0 ? g_strdup(name) : g_strndup(name, dot - name);
-    const struct metric *metric = result_metric(result, whole);
+    const struct metric *metric = *source = g_str_equal(name, "time") ? NULL : result_metric(result, whole);
     if (g_str_equal(name, "time"))
         *seconds = result->seconds;
     else if (metric && metric->dimension == DURATION && !metric->text && (part < 1 || metric->count > 0))
@@ -46,6 +47,28 @@ static bool find_seconds(const struct result *result, const char *name, double *
         return bad_input(error, "the run reports no time '%s', which the scenario's `measured` names", name);
     return *seconds > 0 ||
            cannot_finish(error, "the scenario's '%s' is 0, and cannot be held against a measurement", name);
+}
+
+/* A percentile is as doubtful as its metric's mean, unless runs have measured that percentile. */
+static void bound_row(const struct prediction *prediction, const struct result *result, const struct metric *metric,
+                      struct compared_row *row)
+{
+    const char *name = row->measured.job.metric;
+    if (metric_has_own_interval(metric) &&
+        (g_str_equal(name, metric->name) || !fitted_software_covers(&prediction->fitted, name))) {
+        for (int end = 0; end < 2; end++)
+            row->interval[end] = metric->interval[end] * (row->predicted / metric->value);
+        return;
+    }
+    const struct evidence *evidence = prediction->platform->evidence;
+    bool has_own = fitted_software_interval(&prediction->fitted, prediction->platform, result, name, row->predicted,
+                                            row->interval);
+    /* Only the time's interval covers the hardware's rivals. */
+    struct interval by_time = result_interval(result, row->predicted);
+    if (interval_exists(by_time) && (!has_own || (evidence && evidence->rivals->len > 0))) {
+        row->interval[0] = by_time.low;
+        row->interval[1] = by_time.high;
+    }
 }
 
 static bool fill_row(const struct prediction *prediction, const struct result *result, struct compared_row *row,
@@ -59,17 +82,10 @@ static bool fill_row(const struct prediction *prediction, const struct result *r
     measured->job.workers = result_workers(result);
     row->fitted =
         software && g_hash_table_contains(software->fingerprints, GUINT_TO_POINTER(measurement_fingerprint(measured)));
-    if (!find_seconds(result, measured->job.metric, &row->predicted, error))
+    const struct metric *metric = NULL;
+    if (!find_seconds(result, measured->job.metric, &row->predicted, &metric, error))
         return false;
-    const struct evidence *evidence = prediction->platform->evidence;
-    bool has_own = fitted_software_interval(&prediction->fitted, prediction->platform, result, measured->job.metric,
-                                            row->predicted, row->interval);
-    /* Only the time's interval covers the hardware's rivals. */
-    struct interval by_time = result_interval(result, row->predicted);
-    if (interval_exists(by_time) && (!has_own || (evidence && evidence->rivals->len > 0))) {
-        row->interval[0] = by_time.low;
-        row->interval[1] = by_time.high;
-    }
+    bound_row(prediction, result, metric, row);
     return true;
 }
 

@@ -328,6 +328,17 @@ static bool time_jobs_alone(const struct prediction *together, const struct onlo
     return true;
 }
 
+static void cover_rival_metrics(struct result *result, const GArray *unwidened, const struct result *rival)
+{
+    for (guint i = 0; i < result->metrics->len; i++) {
+        struct metric *metric = &g_array_index(result->metrics, struct metric, i);
+        const struct metric *other = result_metric(rival, metric->name);
+        if (metric_has_own_interval(metric) && other)
+            interval_cover(metric->interval, g_array_index(unwidened, struct metric, i).interval, metric->value,
+                           other->value);
+    }
+}
+
 /* Runs it again under each other explanation of the calibration's rows. */
 static bool cover_rivals(const struct prediction *fitted, const struct onlooker *onlooker, struct result *result,
                          GError **error)
@@ -335,11 +346,13 @@ static bool cover_rivals(const struct prediction *fitted, const struct onlooker 
     const struct evidence *evidence = fitted->premises.adjustments ? NULL : fitted->platform->evidence;
     struct onlooker quiet = {.progress = onlooker->progress, .data = onlooker->data};
     double unwidened[] = {result->interval[0], result->interval[1]};
+    g_autoptr(GArray) unwidened_metrics = g_array_copy(result->metrics);
     for (guint i = 0; evidence && i < evidence->rivals->len; i++) {
         owned(result) rival = run_again(fitted, evidence->rivals->pdata[i], ALL_JOBS, &quiet, NULL, error);
         if (!rival)
             return false;
         interval_cover(result->interval, unwidened, result->seconds, rival->seconds);
+        cover_rival_metrics(result, unwidened_metrics, rival);
         if (rival->seconds < unwidened[0] || rival->seconds > unwidened[1])
             result_note(result,
                         "Another explanation fits the calibration's rows as well, and gives %s; the interval covers "
@@ -347,6 +360,19 @@ static bool cover_rivals(const struct prediction *fitted, const struct onlooker 
                         quantity_text(rival->seconds, DURATION).text);
     }
     return true;
+}
+
+/* Measured runs outrank the scenario's doubt. A metric with no such doubt that follows the time goes on doing so. */
+static void set_metric_interval(const struct prediction *prediction, const struct result *result, struct metric *metric)
+{
+    bool follows_time = !metric_is_doubted(metric) && interval_exists(metric_interval(result, metric));
+    if (follows_time || metric->value <= 0)
+        return;
+    if (fitted_software_covers(&prediction->fitted, metric->name))
+        fitted_software_interval(&prediction->fitted, prediction->platform, result, metric->name, metric->value,
+                                 metric->interval);
+    else if (metric_is_doubted(metric) && !prediction->platform->is_exact)
+        interval_of_doubted_metric(metric);
 }
 
 static void set_interval(const struct prediction *prediction, struct result *result)
@@ -358,6 +384,8 @@ static void set_interval(const struct prediction *prediction, struct result *res
     if (!fitted_software_interval(&prediction->fitted, platform, result, NULL, result->seconds, result->interval) &&
         !platform->is_exact)
         interval_of_result(platform->cluster, platform->evidence, result);
+    for (guint i = 0; i < result->metrics->len; i++)
+        set_metric_interval(prediction, result, &g_array_index(result->metrics, struct metric, i));
 }
 
 struct result *prediction_run(struct prediction *prediction, const struct onlooker *onlooker, GError **error)

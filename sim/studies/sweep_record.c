@@ -23,8 +23,9 @@ static const size_t result_figures[] = {
 };
 
 static const size_t metric_figures[] = {
-    IN_METRIC(value), IN_METRIC(count), IN_METRIC(least), IN_METRIC(p50),           IN_METRIC(p90),
-    IN_METRIC(p99),   IN_METRIC(p999),  IN_METRIC(most),  IN_METRIC(time_exponent),
+    IN_METRIC(value),         IN_METRIC(count),       IN_METRIC(least),       IN_METRIC(p50),
+    IN_METRIC(p90),           IN_METRIC(p99),         IN_METRIC(p999),        IN_METRIC(most),
+    IN_METRIC(time_exponent), IN_METRIC(interval[0]), IN_METRIC(interval[1]),
 };
 
 static GVariant *pack_text(const char *text) { return g_variant_new_take_string(g_utf8_make_valid(text, -1)); }
@@ -41,9 +42,10 @@ static GVariant *pack_figures(const void *object, const size_t *offsets, size_t 
     return g_variant_builder_end(figures);
 }
 
+/* An earlier release's record has fewer. */
 static void unpack_figures(GVariantIter *figures, void *object, const size_t *offsets, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < MIN(count, g_variant_iter_n_children(figures)); i++)
         g_variant_iter_next(figures, "d", G_STRUCT_MEMBER_P(object, offsets[i]));
 }
 

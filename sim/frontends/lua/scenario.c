@@ -62,6 +62,7 @@ static int define_scenario(lua_State *state)
         OPTION(struct workload, fitted, OPTION_FLAG),
         {"params", .type = OPTION_OTHER},
         {"measured", .type = OPTION_OTHER},
+        {"doubts", .type = OPTION_OTHER},
         {"suggest", .type = OPTION_OTHER},
         {"ranks", .type = OPTION_OTHER},
         {"layouts", .type = OPTION_OTHER},
@@ -79,6 +80,7 @@ static int define_scenario(lua_State *state)
     check_part(state, "run", LUA_TFUNCTION, LUA_TFUNCTION);
     check_part(state, "params", LUA_TTABLE, LUA_TNIL);
     check_part(state, "measured", LUA_TTABLE, LUA_TNIL);
+    check_part(state, "doubts", LUA_TTABLE, LUA_TNIL);
     check_part(state, "ranks", LUA_TFUNCTION, LUA_TNIL);
     check_part(state, "layouts", LUA_TFUNCTION, LUA_TNIL);
     check_part(state, "setup", LUA_TFUNCTION, LUA_TNIL);
@@ -88,6 +90,7 @@ static int define_scenario(lua_State *state)
     script->workload.summary = g_intern_string(stated.summary);
     script->workload.platform = g_intern_string(stated.platform);
     script->workload.fitted = stated.fitted;
+    read_doubts(state, 1, NULL);
     read_measured_columns(state, 1, script->workload.measured);
     lua_settop(state, 1);
     lua_pushvalue(state, 1);
@@ -232,6 +235,8 @@ static int call_report(lua_State *state)
         lua_getfield(state, LUA_REGISTRYINDEX, SHARED);
         lua_call(state, 3, 0);
     }
+    lua_getfield(state, LUA_REGISTRYINDEX, DEFINITION);
+    read_doubts(state, lua_gettop(state), script_of(state)->result);
     return 0;
 }
 

@@ -54,6 +54,10 @@ int declare_parameters(lua_State *state);
 /* parameters.c: reads `measured` from the table at `definition`. */
 void read_measured_columns(lua_State *state, int definition, struct measured_column *columns);
 
+/* doubts.c: checks `doubts` in the table at `definition`, and gives them to the metrics of `result` unless it is NULL.
+ */
+void read_doubts(lua_State *state, int definition, struct result *result);
+
 /* layouts.c: calls `layouts`, which is on top of the stack, and adds what it returns to the offer. */
 void read_layouts(lua_State *state, int room, struct layout_offer *offer);
 
