@@ -39,6 +39,13 @@ static inline bool transport_is_sockets(const struct stated_transport *transport
     return g_strcmp0(transport->network, NETWORK_SOCKETS) == 0;
 }
 
+/* What a file does not state of a job. Each has parameters' names with spaces between, or is NULL. */
+struct job_gaps {
+    const char *inferred;  /* cells that yield to the user's words */
+    const char *needed;    /* the user must give these; for "gpu" a platform will do */
+    const char *defaulted; /* worth a note unless the user gives them */
+};
+
 struct measurement {
     /* Strings are interned, so a measurement is copied by assignment. */
     const char *file;
@@ -109,15 +116,16 @@ struct measurement {
         const char *cells, *facts;   /* its other cells, and what follows the file's name: name=value, a line each */
         const char *label;           /* its first cells, where they are words */
         int workers;                 /* its GPUs, or else its ranks. Like `nodes`, it is known once it has run. */
+        struct job_gaps gaps;
     } job;
 };
 
 static inline bool measurement_is_job(const struct measurement *row) { return row->experiment == EXPERIMENT_JOB; }
 
-/* Whether they are times of one line of a table of jobs. */
+/* Whether they are times of one run in a table of jobs. A line of JSON may hold several runs. */
 static inline bool measurements_share_run(const struct measurement *a, const struct measurement *b)
 {
-    return a->file == b->file && a->line == b->line && a->job.facts == b->job.facts;
+    return a->file == b->file && a->line == b->line && a->job.facts == b->job.facts && a->job.cells == b->job.cells;
 }
 
 /* Bits of enum family; none for a job. */

@@ -60,6 +60,7 @@ static void note_unkept(const struct settings *given, const struct job_runs *run
     for (guint i = 0; i < given->assignments->len; i++) {
         const struct assignment *word = settings_assignment(given, i);
         bool is_kept = job_terms_claim(runs->terms, word) ||
+                       (g_str_equal(word->name, "gpu") && word->value == base->own->gpu) ||
                        settings_parameter(base->settings, SCOPE_PLATFORM, word->name) ||
                        g_strv_contains((const char *const[]){"platform", "nodes", "gpus", NULL}, word->name);
         if (!is_kept)

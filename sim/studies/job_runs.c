@@ -1,6 +1,8 @@
 #include "sim/studies/job_runs.h"
 
 #include "models/base/notes.h"
+#include "models/results/software.h"
+#include "sim/studies/job_gaps.h"
 #include "sim/studies/words.h"
 
 /* These say how to simulate, where a table would mean the job's own, as in backend=nccl. */
@@ -45,6 +47,21 @@ static const struct job_platform *find_platform(struct job_runs *runs, struct jo
     return platform;
 }
 
+/* Where a row needs its GPU named, gpu= picks the server as a cell would, unless a platform is named. */
+static const struct job_platform *find_platform_by_word(struct job_runs *runs, struct job_run *run)
+{
+    const char *gpu = settings_peek(run->words, "gpu");
+    if (!gpu || !list_has_word(row_at(runs->rows, run->first)->job.gaps.needed, "gpu") || runs->platforms->home ||
+        settings_peek(run->cells, "platform"))
+        return find_platform(runs, run);
+    if (!settings_peek(run->cells, "gpu"))
+        settings_set(run->cells, "gpu", gpu);
+    const struct job_platform *platform = find_platform(runs, run);
+    if (platform && !settings_parameter(platform->declared, SCOPE_PLATFORM, "gpu"))
+        settings_set(run->words, "gpu", NULL);
+    return platform;
+}
+
 /* A word for another table's scenario is none of this run's. */
 static struct settings *own_words(const struct job_runs *runs, const struct job_run *run, const struct settings *given)
 {
@@ -71,7 +88,7 @@ static void overrule(struct job_runs *runs, struct job_run *run, const struct se
     }
 }
 
-static void settle_run(struct job_runs *runs, struct job_run *run, const struct settings *given)
+static bool settle_run(struct job_runs *runs, struct job_run *run, const struct settings *given, GError **error)
 {
     const struct measurement *row = row_at(runs->rows, run->first);
     owned(settings) facts = words_from_lines(row->job.facts);
@@ -80,8 +97,11 @@ static void settle_run(struct job_runs *runs, struct job_run *run, const struct 
     run->words = own_words(runs, run, given);
     if (platform && !settings_peek(run->cells, "platform"))
         settings_set(run->cells, "platform", platform);
-    if (!(run->platform = find_platform(runs, run)))
-        return;
+    struct job_statements stated = {run->terms, run->words, facts, runs->platforms->home != NULL};
+    if (!job_gaps_settle(row, &stated, run->cells, runs->notes, error))
+        return false;
+    if (!(run->platform = find_platform_by_word(runs, run)))
+        return true; /* the fault is this run's alone */
     for (guint i = run->cells->assignments->len; i-- > 0;)
         if (is_description(run, settings_assignment(run->cells, i)))
             drop_description(runs, run, settings_assignment(run->cells, i));
@@ -91,6 +111,7 @@ static void settle_run(struct job_runs *runs, struct job_run *run, const struct 
         settings_set(run->words, "platform", run->platform->name);
     else
         settings_set(run->words, "platform", NULL);
+    return true;
 }
 
 static void clear_run(void *data)
@@ -150,7 +171,8 @@ struct job_runs *job_runs_new(const GArray *rows, const struct settings *given, 
     if (!(runs->platforms = job_platforms_new(of_hardware, home, error)))
         return NULL;
     for (guint i = 0; i < runs->runs->len; i++)
-        settle_run(runs, job_run_at(runs, i), given);
+        if (!settle_run(runs, job_run_at(runs, i), given, error))
+            return NULL;
     return g_steal_pointer(&runs);
 }
 

@@ -8,13 +8,11 @@
 #include "models/base/text_file.h"
 #include "sim/frontends/lua/scenario.h"
 #include "sim/studies/job_terms.h"
+#include "sim/studies/serving_results.h"
 #include "sim/studies/words.h"
 #include "sim/studies/workloads.h"
 
-enum { LABEL_CELLS = 2, LONGEST_LABEL = 32, MOST_NOTES = 200 };
-
-#define SHORTEST_SECONDS 1e-12
-#define LONGEST_SECONDS 1e12
+enum { LABEL_CELLS = 2, LONGEST_LABEL = 32 };
 
 static const struct measured_column whole_run[] = {{"time_s", "time"}, {0}};
 
@@ -151,7 +149,7 @@ static bool is_of_jobs(struct table_file *table)
 bool job_table_recognise(const char *argument)
 {
     owned(table_file) table = open_table(argument);
-    return is_of_jobs(table);
+    return (table->text && serving_results_recognise(table->text)) || is_of_jobs(table);
 }
 
 bool job_table_lacks_scenario(const char *argument)
@@ -273,7 +271,7 @@ static bool read_seconds(const struct sheet *sheet, int index, struct measuremen
 {
     bool has_unit = quantity_parse(sheet_text(sheet, index, row->job.column), DURATION, &row->seconds, NULL);
     return (has_unit || sheet_number(sheet, index, row->job.column, &row->seconds, error)) &&
-           ((row->seconds >= SHORTEST_SECONDS && row->seconds <= LONGEST_SECONDS) ||
+           (job_seconds_are_plausible(row->seconds) ||
             bad_input(error, "%s:%d: %s is 0, or out of all range", row->file, row->line, row->job.column));
 }
 
@@ -291,10 +289,10 @@ static void add_times(const struct sheet *sheet, int index, const struct measure
         row.job.metric = g_intern_string(time->metric);
         if (read_seconds(sheet, index, &row, &fault))
             g_array_append_val(into->rows, row);
-        else if (into->notes->len < MOST_NOTES)
+        else if (into->notes->len < MOST_JOB_NOTES)
             note_once(into->notes, "%s; it is left out", fault->message);
     }
-    if (!has_any && into->notes->len < MOST_NOTES)
+    if (!has_any && into->notes->len < MOST_JOB_NOTES)
         note_once(into->notes, "%s:%d: no time is given; it is left out", row.file, row.line);
 }
 
@@ -328,6 +326,16 @@ static bool read_row(const struct table_file *table, int index, struct measureme
     return true;
 }
 
+static bool read_serving_results(const struct table_file *table, struct measurements *into, GError **error)
+{
+    const struct job_terms *terms =
+        job_terms_of(table->terms, table->scenario ? table->scenario : SERVING_SCENARIO, error);
+    if (!terms)
+        g_prefix_error(error, "%s: ", table->path);
+    return terms &&
+           serving_results_read(&(struct serving_file){table->path, table->text, table->facts, terms}, into, error);
+}
+
 bool job_table_read(struct measurements *into, const char *argument, GError **error)
 {
     owned(table_file) table = open_table(argument);
@@ -335,6 +343,8 @@ bool job_table_read(struct measurements *into, const char *argument, GError **er
         g_propagate_error(error, g_steal_pointer(&table->fault));
         return false;
     }
+    if (serving_results_recognise(table->text))
+        return read_serving_results(table, into, error);
     is_of_jobs(table);
     bool fine = parse_sheet(table, into->notes, error);
     for (int row = 0; fine && row < sheet_rows(table->sheet); row++)

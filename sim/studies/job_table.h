@@ -1,5 +1,6 @@
 /* Tables of measured jobs. A table is of the scenario that its `scenario` fact or column names, or else of the stock
- * scenario whose column of times it has. docs/measurements.md has the format. */
+ * scenario whose column of times it has. A serving benchmark's JSON counts as one. docs/measurements.md has the
+ * formats. */
 #pragma once
 
 #include "models/base/error.h"

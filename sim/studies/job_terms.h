@@ -3,6 +3,10 @@
 
 #include "sim/frontends/workload.h"
 
+enum { MOST_JOB_NOTES = 200 }; /* on rows that are left out */
+
+static inline bool job_seconds_are_plausible(double seconds) { return seconds >= 1e-12 && seconds <= 1e12; }
+
 struct job_terms {
     const char *scenario, *name, *platform; /* as it is opened, as reports call it, and its usual one; interned */
     struct settings *declared;              /* has its parameters, with no word given */

@@ -12,6 +12,8 @@ static const struct {
     {"\\ANVR\\x00", "a report of Nsight Compute", USE_PROFILER},
     {"\\A\\x89HDF", "an HDF5 file, as Nsight Systems exports", USE_PROFILER},
     {"\\A(ARROW1|PAR1)", "an Arrow or Parquet table, as Nsight Systems exports", USE_PROFILER},
+    {"\\A[\\s[]*\\{[^{]*\"total_input_tokens\"", "the result of a serving benchmark",
+     "give it to `rackcast validate` or `calibrate`"},
     {"\\A\\{[^\\n]*\\}\\r?\\n\\{", "JSON with an object on each line, as Nsight Systems exports", USE_PROFILER},
     {"\\A(?:[^\\n]*\\n){0,8}?[^\\n]*(Start \\(ns\\)|Total Time \\(ns\\)|Self CPU %|Kernel_?Name\")",
      "a profiler's table, as `nsys stats`, rocprof and key_averages print", USE_PROFILER},
