@@ -1,4 +1,5 @@
-/* The total cost of ownership, and what it comes to for a GPU-hour and for a run. No interest, tax or resale value.
+/* The total cost of ownership, and what it comes to for a GPU-hour, a run and a million units of work. No
+ * interest, tax or resale value.
  *
  *   mean power  = idle + utilization * (expected - idle)
  *   energy      = mean power * PUE * 8760 h * price of a kWh
@@ -49,14 +50,17 @@ static void share_out(struct site_plan *plan, const struct result *result)
     struct costs *costs = &plan->costs;
     double per_second = costs->ownership / (plan->site.years * YEAR * plan->site.utilization);
     costs->per_gpu_hour = plan->gpus > 0 ? per_second * HOUR / plan->gpus : NAN;
-    costs->per_useful_gpu_hour = costs->per_run = costs->energy_per_run = NAN;
+    costs->per_useful_gpu_hour = costs->per_run = costs->energy_per_run = costs->per_million = NAN;
     if (!result)
         return;
     if (result->computing_gpus > 0)
         costs->per_useful_gpu_hour = per_second * HOUR / fmin(result->computing_gpus, plan->gpus);
     double share = 1 - result->sharing.others_share, per_joule = plan->site.pue * costs->energy_price / KILOWATT_HOUR;
     double beyond_share = result_own_active_watts(result) - share * result_active_watts(result);
-    costs->per_run = (share * per_second + beyond_share * per_joule) * plan->job_seconds;
+    double own_per_second = share * per_second + beyond_share * per_joule;
+    costs->per_run = own_per_second * plan->job_seconds;
+    if (plan->work_unit)
+        costs->per_million = own_per_second * result_job_seconds(result) / result_work(result) * 1e6;
     costs->energy_per_run = (share * plan->power.expected + beyond_share) * per_joule * plan->job_seconds;
     if (share < 1)
         plan_note(

@@ -1,9 +1,9 @@
 #include "models/cluster/power.h"
 #include "models/racks/planning.h"
 
-const char *const limit_names[] = {"site_power", "budget",       "racks",       "deadline",       "rack_power",
-                                   "rack_units", "rack_cooling", "rack_weight", "nodes_per_rack", "cooling",
-                                   NULL};
+const char *const limit_names[] = {"site_power",  "budget",         "racks",      "deadline",
+                                   "targets",     "rack_power",     "rack_units", "rack_cooling",
+                                   "rack_weight", "nodes_per_rack", "cooling",    NULL};
 
 double limit_share(struct limit limit) { return limit.used > 0 ? limit.used / limit.allowed : 0; }
 
@@ -32,7 +32,7 @@ struct quantity_text limit_text(const char *currency, enum limit_kind kind, doub
 {
     static const enum dimension dimensions[LIMIT_KINDS] = {
         [LIMIT_SITE_POWER] = POWER,   [LIMIT_DEADLINE] = DURATION, [LIMIT_RACK_POWER] = POWER,
-        [LIMIT_RACK_COOLING] = POWER, [LIMIT_RACK_WEIGHT] = MASS,
+        [LIMIT_RACK_COOLING] = POWER, [LIMIT_RACK_WEIGHT] = MASS,  [LIMIT_TARGETS] = FRACTION,
     };
     if (kind == LIMIT_BUDGET && isfinite(value))
         return money_text(value, currency);
@@ -59,6 +59,11 @@ char *limit_complaint(const struct site_plan *plan, enum limit_kind kind)
         used = limit_text(plan->currency, kind, plan->limits[kind].used - plan->limits[kind].allowed);
         g_strlcat(used.text, " more", sizeof used.text);
     }
+    if (kind == LIMIT_TARGETS)
+        return plan->service.binding_target
+                   ? g_strdup(plan->service.binding_target)
+                   : g_strdup_printf("the targets are missed by %s",
+                                     quantity_text(plan->service.target_use - 1, FRACTION).text);
     if (kind == LIMIT_COOLING)
         return g_strdup_printf("cooling is air, and '%s' needs cooling=liquid", box_that_breaks(plan, kind)->part);
     if (kind >= LIMIT_RACK_POWER)
@@ -84,6 +89,8 @@ static void gather_limits(struct site_plan *plan)
     plan->limits[LIMIT_BUDGET].used = plan->costs.capital;
     plan->limits[LIMIT_RACKS] = (struct limit){plan->racks->len, site->racks};
     plan->limits[LIMIT_DEADLINE] = (struct limit){plan->job_seconds, site->deadline};
+    plan->limits[LIMIT_TARGETS] =
+        (struct limit){plan->service.target_use, isnan(plan->service.target_use) ? INFINITY : 1};
     for (int kind = LIMIT_RACK_POWER; kind < LIMIT_KINDS; kind++) {
         plan->limits[kind] = plan_rack(plan, plan->fullest_rack)->limits[kind];
         for (int i = 0; i < (int)plan->racks->len; i++)
@@ -157,6 +164,13 @@ bool plan_check_sizable(const struct site_plan *plan, GError **error)
                      limit_on_power(&plan->site), names);
 }
 
+bool site_check_service(const struct site_terms *site, struct service service, GError **error)
+{
+    return !is_service(service) || isinf(site->deadline) ||
+           bad_input(error, "a service never ends, so it has no deadline; give it targets, which --help lists among "
+                            "its parameters");
+}
+
 static struct site_plan *empty_plan(const struct cluster *cluster, const struct site_terms *site)
 {
     struct site_plan *plan = g_new(struct site_plan, 1);
@@ -194,7 +208,9 @@ struct site_plan *site_plan_new(const struct cluster *cluster, const struct site
                                 const struct result *result, GError **error)
 {
     owned(site_plan) plan = empty_plan(cluster, site);
-    plan->job_seconds = result ? result_job_seconds(result) : NAN;
+    plan->job_seconds = result && !is_service(result->service) ? result_job_seconds(result) : NAN;
+    plan->work_unit = result ? result_work_unit(result) : NULL;
+    plan->service = service_level_of(result);
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(struct box_source));
     g_autofree int *box_of_node = g_new0(int, cluster->node_count);
     struct planning planning = {.cluster = cluster,

@@ -15,12 +15,13 @@ struct draw {
     double idle, expected, nameplate;
 };
 
-/* Each is named after the parameter that sets it. */
+/* Each is named after the parameter that sets it, but for the targets, which are a service's own. */
 enum limit_kind {
     LIMIT_SITE_POWER,
     LIMIT_BUDGET,
     LIMIT_RACKS,
     LIMIT_DEADLINE,
+    LIMIT_TARGETS,    /* used: its target_use; allowed: 1 if it has targets */
     LIMIT_RACK_POWER, /* from here on, limits of one rack */
     LIMIT_RACK_UNITS,
     LIMIT_RACK_COOLING,
@@ -123,6 +124,7 @@ struct costs {
     double per_gpu_hour;                            /* the cost of a GPU-hour in which a job runs */
     double per_useful_gpu_hour;                     /* the cost of a GPU-hour in which the GPU computes */
     double per_run, energy_per_run;                 /* of the first job, which pays for its share of the cluster */
+    double per_million; /* of that job's units of work. A service has this cost, and none for a run. */
 };
 
 struct site_plan {
@@ -146,7 +148,9 @@ struct site_plan {
     double load;        /* of the nodes: 0 idle, 1 with every GPU busy */
     double liquid_heat; /* the part of the expected power that leaves by liquid */
     double peak[PRECISION_COUNT];
-    double job_seconds; /* as result_job_seconds has it; NAN without a result */
+    double job_seconds;    /* as result_job_seconds has it; NAN without a result, and for a service */
+    const char *work_unit; /* as result_work_unit has it */
+    struct service_level service;
 
     const char *currency;
     struct costs costs;
@@ -177,6 +181,9 @@ DEFINE_OWNED(site_plan, site_plan_free)
 
 /* Fails if a limit of the site cannot size the cluster, for want of a price or of a power figure. */
 bool plan_check_sizable(const struct site_plan *plan, GError **error);
+
+/* Fails if the site has a deadline and the workload is a service, which has no end. */
+bool site_check_service(const struct site_terms *site, struct service service, GError **error);
 
 /* Used over allowed: above 1 where the limit is broken. */
 double limit_share(struct limit limit);

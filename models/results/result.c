@@ -119,3 +119,8 @@ double result_work(const struct result *result)
     const struct metric *work = result_metric(result, "work");
     return work && !work->text && work->value > 0 ? work->value : 0;
 }
+
+const char *result_work_unit(const struct result *result)
+{
+    return result_work(result) > 0 ? result_metric(result, "work")->unit : NULL;
+}

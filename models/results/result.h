@@ -8,6 +8,7 @@
 #include "models/base/quantity.h"
 #include "models/base/settings.h"
 #include "models/results/congestion.h"
+#include "models/results/service.h"
 
 struct link_load {
     const char *name;
@@ -96,7 +97,8 @@ struct stated_doubt {
 
 struct result {
     const char *scenario, *platform;
-    const char *preface; /* paragraphs, a line each, that must be read before the answer; or NULL */
+    const char *preface;    /* paragraphs, a line each, that must be read before the answer; or NULL */
+    struct service service; /* as in struct workload */
     GArray *settings;
     int nodes, gpus, ranks;
     double gpu_ranks; /* those of the ranks that have a GPU */
@@ -181,6 +183,9 @@ double result_own_active_watts(const struct result *result);
 
 /* What gets done in that time, in any unit, if the scenario reports it in the metric `work`; otherwise 0. */
 double result_work(const struct result *result);
+
+/* "tokens". NULL if there is no work, or it has no unit. */
+const char *result_work_unit(const struct result *result);
 
 /* What a run's size is counted in. Beside GPUs, ranks without one are sources or clients, and do not count. */
 static inline int result_workers(const struct result *result)

@@ -10,7 +10,7 @@ static const struct flag flags[] = {
     JSON_FLAG,
     HTML_FLAG,
     {"csv", "FILE", "write every design as CSV", .writes = true},
-    {"goal", "WHAT", "recommend the least cost, time, power or cost-per-run"},
+    {"goal", "WHAT", "the least of cost, power, time or latency, cost-per-run or cost-per-million"},
     {"all", NULL, "simulate every design, even beyond the limits, and list all"},
     {"as-given", NULL, "do not try the layouts that the scenario offers"},
     STUDY_FLAGS,
@@ -37,6 +37,9 @@ static bool check_answered(const struct search *search, GError **error)
         return true;
     if (search->frontier->len > 0) {
         const struct design *design = search->frontier->pdata[0];
+        if (design_priced(design) && design_powered(design))
+            return bad_input(error, "no design is recommended, as the scenario does not report %s",
+                             search->goal == GOAL_TIME ? "its latency" : "the metric work with a unit");
         if (!design_powered(design) && (design_priced(design) || isinf(search->site->budget.amount)))
             return bad_input(error,
                              "no design is recommended, as those that fit lack a power figure; state busy_power or "
@@ -54,13 +57,12 @@ static bool check_answered(const struct search *search, GError **error)
 
 static bool run(const struct invocation *invocation, GError **error)
 {
-    int goal = GOAL_FROM_LIMITS;
-    if (!check_site_is_fixed(invocation->settings, error) ||
-        !read_choice_flag(invocation, "goal", goal_names, &goal, error))
+    if (!check_site_is_fixed(invocation->settings, error))
         return false;
     owned(site_terms) site = site_open(invocation->settings, error);
     owned(sweep) sweep = site ? study_open(invocation, false, error) : NULL;
-    if (!sweep)
+    int goal = GOAL_FROM_LIMITS;
+    if (!sweep || !read_choice_flag(invocation, "goal", goal_names(sweep), &goal, error))
         return false;
     bool everything = invocation_flag(invocation, "all");
     struct search_options options = {goal, everything, .as_given = invocation_flag(invocation, "as-given")};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/base/settings.h"
+#include "models/results/service.h"
 #include "sim/runtime/runtime.h"
 
 /* The ranks that one workload has. It numbers them from 0. */
@@ -32,6 +33,7 @@ struct workload {
     const char *name, *summary; /* interned; the summary may be NULL */
     const char *platform;       /* to run on unless platform= is given; NULL for generic */
     const char *checksum;       /* of the user's files that it has read so far; interned */
+    struct service service;     /* all NULL unless it is one */
 
     /* Files that it may read as it runs, after `checksum` has been taken: each path that it has tried, to the SHA-256
      * of the text, or to "" where there was no file. May be NULL. */

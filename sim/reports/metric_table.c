@@ -44,9 +44,19 @@ static bool is_worth_a_column(const struct sweep *sweep, const char *name, bool 
     return varies && !is_time;
 }
 
+/* A service's latency and throughput lead its tables. Its work depends on the run's length, and the clause on its
+ * binding target is too long for a column. */
+static bool is_left_to_service(struct service service, const char *name)
+{
+    return is_service(service) &&
+           g_strv_contains((const char *const[]){service.latency, service.throughput, "work", "binding_target", NULL},
+                           name);
+}
+
 static void add_if_varying(struct metric_columns *metrics, const char *name, bool tail)
 {
-    if (metrics->points->len == 0 || !is_worth_a_column(metrics->sweep, name, tail))
+    if (metrics->points->len == 0 || (!tail && is_left_to_service(metrics->sweep->service, name)) ||
+        !is_worth_a_column(metrics->sweep, name, tail))
         return;
     GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(cells, g_strdelimit(g_strconcat(name, tail ? " p99" : "", NULL), "_", ' '));

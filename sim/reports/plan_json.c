@@ -1,5 +1,6 @@
 #include "sim/reports/plan.h"
 #include "sim/reports/run.h"
+#include "sim/reports/service.h"
 #include "sim/reports/show.h"
 
 static void put(json_t *object, const char *key, double value) { json_object_set_new(object, key, json_figure(value)); }
@@ -139,6 +140,8 @@ static void put_costs(json_t *report, const struct site_plan *plan, const struct
     put(cost, "per_useful_gpu_hour", costs->per_useful_gpu_hour);
     put(cost, "per_run", costs->per_run);
     put(cost, "energy_per_run", costs->energy_per_run);
+    put(cost, "per_million", costs->per_million);
+    put_text(cost, "work_unit", plan->work_unit);
     put_interval(cost, "per_run_interval", result_interval(result, costs->per_run));
     put_interval(cost, "energy_per_run_interval", result_interval(result, costs->energy_per_run));
 }
@@ -265,6 +268,7 @@ json_t *plan_json(const struct proposal *proposal)
     put_halls(report, plan);
     put_costs(report, plan, proposal->result);
     put_peaks(report, plan);
+    put_planned_service(report, proposal->result);
     put(report, "job_time_s", plan->job_seconds);
     put_interval(report, "job_time_interval_s", result_interval(proposal->result, plan->job_seconds));
     json_object_set_new(report, "may_miss_deadline", json_boolean(may_miss_deadline(proposal->result, &plan->site)));

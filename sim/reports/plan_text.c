@@ -1,6 +1,7 @@
 #include "sim/reports/assumed.h"
 #include "sim/reports/interval.h"
 #include "sim/reports/plan.h"
+#include "sim/reports/service.h"
 #include "sim/reports/table.h"
 
 enum { SHOWN_ASSUMPTIONS = 6 };
@@ -106,6 +107,23 @@ static void write_summary(const struct proposal *proposal, GString *text)
     table_write(table, NULL, text);
 }
 
+static void write_service(const struct result *result, GString *text)
+{
+    if (!result || !is_service(result->service))
+        return;
+    owned(table) table = table_new("ll");
+    const char *const names[] = {result->service.latency, result->service.throughput};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *title = metric_title(names[i]), *value = metric_cell(result, names[i]);
+        table_row(table, "%s\t%s", title, value);
+    }
+    struct service_level level = service_level_of(result);
+    if (!isnan(level.target_use))
+        table_row(table, "targets\t%s%s%s", target_use_text(level.target_use).text, level.binding_target ? ": " : "",
+                  level.binding_target ? level.binding_target : "");
+    table_write(table, "Service", text);
+}
+
 static void write_halls(const struct site_plan *plan, GString *text)
 {
     if (plan->hall_count == 1)
@@ -130,7 +148,7 @@ static void add_limit(const struct site_plan *plan, enum limit_kind kind, struct
     const char *verdict = binds ? "binds" : "";
     bool is_power = kind == LIMIT_SITE_POWER || kind == LIMIT_RACK_POWER || kind == LIMIT_RACK_COOLING;
     guint left_out = is_power || kind == LIMIT_RACKS ? plan->unpowered->len : 0;
-    if (isfinite(limit.allowed) && !isnan(limit.used))
+    if (isfinite(limit.allowed) && !isnan(limit.used) && kind != LIMIT_TARGETS) /* those stand with the service */
         table_row(table, "%s\t%s%s\tof\t%s\t%s", limit_names[kind],
                   at_least(kind == LIMIT_BUDGET ? plan->unpriced->len : left_out),
                   limit_text(plan->currency, kind, limit.used).text,
@@ -237,6 +255,12 @@ static void add_run_costs(const struct proposal *proposal, struct table *table)
     table_remark(table, at_least(plan->unpriced->len + plan->unpowered->len), ends);
 }
 
+static void add_cost_per_million(const struct site_plan *plan, struct table *table)
+{
+    g_autofree char *name = g_strconcat("a million ", plan->work_unit, NULL);
+    add_cost(plan, name, plan->costs.per_million, plan->unpriced->len + plan->unpowered->len, "", table);
+}
+
 static void write_costs(const struct proposal *proposal, GString *text)
 {
     const struct site_plan *plan = proposal->plan;
@@ -253,6 +277,7 @@ static void write_costs(const struct proposal *proposal, GString *text)
     add_cost(plan, "a useful GPU-hour", costs->per_useful_gpu_hour, unpriced + unpowered, "in which the GPU computes",
              table);
     add_run_costs(proposal, table);
+    add_cost_per_million(plan, table);
     g_autofree char *title = g_strdup_printf("Cost over %g year%s, in use %g %% of the time", plan->site.years,
                                              plan->site.years == 1 ? "" : "s", 100 * plan->site.utilization);
     table_write(table, title, text);
@@ -336,6 +361,7 @@ char *plan_text(const struct proposal *proposal)
     GString *text = g_string_new(NULL);
     write_heading(proposal, text);
     write_summary(proposal, text);
+    write_service(proposal->result, text);
     write_halls(proposal->plan, text);
     write_limits(proposal->plan, text);
     write_power(proposal, text);

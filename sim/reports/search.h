@@ -16,6 +16,9 @@ char *search_terms(const struct settings *given);
 /* "recommended", "unbeaten", "beaten", "failed", or "breaks" and the limits. */
 char *design_verdict(const struct search *search, const struct design *design);
 
+/* Adds `capex`, `cost_per_million`, `fits`, `breaks` and `metrics`, of a design or a layout. The result may be NULL. */
+void put_standing(const struct design *design, const struct result *result, json_t *object);
+
 /* Sentences on what the intervals leave open: the recommended design's lead, and who meets the deadline. */
 GPtrArray *search_doubts(const struct search *search);
 

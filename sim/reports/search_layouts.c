@@ -4,6 +4,7 @@
 #include "sim/reports/points.h"
 #include "sim/reports/run.h"
 #include "sim/reports/search.h"
+#include "sim/reports/service.h"
 #include "sim/studies/words.h"
 
 enum { SHOWN_LAYOUTS = 8 };
@@ -13,6 +14,14 @@ char *design_label(const struct search *search, const struct design *design)
     owned(settings) chosen = ranking_words(design_ranking(search, design));
     g_autofree char *label = sweep_label(search->sweep, design->point, NULL), *words = words_text(chosen);
     return g_strconcat(label, *label && *words ? " " : "", words, NULL);
+}
+
+struct quantity_text design_cost_text(const struct search *search, const struct design *design, enum goal goal)
+{
+    double amount = design_score(search, design, goal);
+    if (!design_priced(design))
+        return (struct quantity_text){"unpriced"};
+    return isnan(amount) ? (struct quantity_text){"-"} : money_text(amount, site_currency(search->site));
 }
 
 /* "-" where the name is left to its default. */
@@ -95,22 +104,50 @@ static void add_cell(struct sheet *sheet, int row, const char *text)
     append_cell(sheet->lines->pdata[1 + row], text);
 }
 
-static void add_differing_parameters(struct sheet *sheet)
+/* The parameters that tell the rows apart, in order. The caller owns the array. */
+static GPtrArray *differing_names(const struct sheet *sheet)
 {
     const struct tried_layout *layouts = sheet->ranking->layouts;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    GPtrArray *names = g_ptr_array_new();
     for (int row = 0; row < sheet->rows; row++)
         add_new_names(layouts[row].words, names);
     g_ptr_array_sort(names, by_text);
-    for (guint n = 0; n < names->len; n++) {
+    for (guint n = names->len; n-- > 0;) {
         const char *name = names->pdata[n];
         bool differs = false;
         for (int row = 1; row < sheet->rows; row++)
             differs |= !g_str_equal(value_in(layouts[row].words, name), value_in(layouts[0].words, name));
-        if (differs)
-            add_column(sheet, name, 'l');
-        for (int row = 0; differs && row < sheet->rows; row++)
-            add_cell(sheet, row, value_in(layouts[row].words, name));
+        if (!differs)
+            g_ptr_array_remove_index(names, n);
+    }
+    return names;
+}
+
+static void add_differing_parameters(struct sheet *sheet)
+{
+    g_autoptr(GPtrArray) names = differing_names(sheet);
+    for (guint n = 0; n < names->len; n++) {
+        add_column(sheet, names->pdata[n], 'l');
+        for (int row = 0; row < sheet->rows; row++)
+            add_cell(sheet, row, value_in(sheet->ranking->layouts[row].words, names->pdata[n]));
+    }
+}
+
+/* The same in one column, for layouts that each set a few of many parameters. */
+static void add_differing_words(struct sheet *sheet)
+{
+    g_autoptr(GPtrArray) names = differing_names(sheet);
+    if (names->len > 0)
+        add_column(sheet, "layout", 'l');
+    for (int row = 0; names->len > 0 && row < sheet->rows; row++) {
+        const struct settings *words = sheet->ranking->layouts[row].words;
+        g_autoptr(GString) cell = g_string_new(NULL);
+        for (guint i = 0; i < words->assignments->len; i++) {
+            const struct assignment *word = settings_assignment(words, i);
+            if (g_ptr_array_find(names, assignment_name(word), NULL))
+                g_string_append_printf(cell, "%s%s=%s", cell->len ? " " : "", assignment_name(word), word->value);
+        }
+        add_cell(sheet, row, cell->len ? cell->str : "-");
     }
 }
 
@@ -151,12 +188,49 @@ static void add_metric(struct sheet *sheet, const char *name)
     bool is_text = false;
     for (int row = 0; result_in(sheet, row); row++) {
         const struct metric *metric = result_metric(result_in(sheet, row), name);
-        g_autofree char *text = metric ? metric_text(metric, metric->value) : g_strdup("-");
+        g_autofree char *text = metric_cell(result_in(sheet, row), name);
         add_cell(sheet, row, text);
         is_text |= metric && metric->text;
     }
-    g_autofree char *title = g_strdelimit(g_strdup(name), "_", ' ');
+    g_autofree char *title = metric_title(name);
     add_column(sheet, title, is_text ? 'l' : 'r');
+}
+
+static void add_service_figures(struct sheet *sheet)
+{
+    const struct search *search = sheet->search;
+    const struct tried_layout *layouts = sheet->ranking->layouts;
+    add_column(sheet, "GPUs", 'r');
+    for (int row = 0; result_in(sheet, row); row++)
+        add_cell(sheet, row, grouped_text(result_in(sheet, row)->gpu_ranks).text);
+    add_metric(sheet, search->sweep->service.latency);
+    g_autofree char *million = million_title(search->sweep);
+    add_column(sheet, million, 'r');
+    bool has_targets = false;
+    for (int row = 0; result_in(sheet, row); row++) {
+        add_cell(sheet, row, design_cost_text(search, &layouts[row].design, GOAL_COST_PER_RUN).text);
+        has_targets |= design_has_targets(&layouts[row].design);
+    }
+    if (has_targets)
+        add_column(sheet, "targets", 'r');
+    for (int row = 0; has_targets && result_in(sheet, row); row++)
+        add_cell(sheet, row, target_use_text(layouts[row].design.figures.limits[LIMIT_TARGETS].used).text);
+}
+
+static void add_columns(struct sheet *sheet)
+{
+    if (search_is_for_service(sheet->search)) {
+        add_differing_words(sheet);
+        add_service_figures(sheet);
+    } else {
+        add_differing_parameters(sheet);
+        add_differing_sizes(sheet);
+        add_figures(sheet);
+    }
+    const GPtrArray *metrics = sheet->ranking->shortlist->offer.metrics;
+    for (guint i = 0; i < metrics->len; i++)
+        if (metrics->pdata[i] != sheet->search->sweep->service.latency)
+            add_metric(sheet, metrics->pdata[i]);
 }
 
 /* NULL if there are no layouts to show. */
@@ -175,30 +249,28 @@ static struct sheet *sheet_new(const struct search *search, int most_rows)
                             g_ptr_array_new_with_free_func(free_line)};
     for (int line = 0; line <= sheet->rows; line++)
         g_ptr_array_add(sheet->lines, g_string_new(NULL));
-    add_differing_parameters(sheet);
-    add_differing_sizes(sheet);
-    add_figures(sheet);
-    for (guint i = 0; i < ranking->shortlist->offer.metrics->len; i++)
-        add_metric(sheet, ranking->shortlist->offer.metrics->pdata[i]);
+    add_columns(sheet);
     g_string_append_c(sheet->alignment, 'l'); /* for objections, which have no title */
     return sheet;
 }
 
 static const char *line_of(const struct sheet *sheet, int line) { return ((GString *)sheet->lines->pdata[line])->str; }
 
-/* Why a layout is out of the running; empty if it is not. */
+/* Why a layout is out of the running; empty if it is not, or if the column of targets says why. */
 static char *objection_to(const struct sheet *sheet, int row)
 {
     const struct design *design = &sheet->ranking->layouts[row].design;
     g_autofree char *reason = design->failure ? failure_summary(design->failure) : NULL;
     if (reason)
         return g_strconcat("failed: ", reason, NULL);
-    return design->broken ? design_verdict(sheet->search, design) : g_strdup("");
+    return design->broken > limit_exceeded(design->figures.limits[LIMIT_TARGETS])
+               ? design_verdict(sheet->search, design)
+               : g_strdup("");
 }
 
 static const char *unlike_work_remark(const struct sheet *sheet)
 {
-    for (int row = 0; result_in(sheet, row); row++)
+    for (int row = 0; !search_is_for_service(sheet->search) && result_in(sheet, row); row++)
         if (fabs(sheet->ranking->layouts[row].seconds / result_job_seconds(result_in(sheet, row)) - 1) > SAME_FIGURE)
             return "The layouts do different amounts of work, so their times are scaled to the same.";
     return NULL;
@@ -267,6 +339,14 @@ static json_t *layout_json(const struct search *search, const struct ranking *ra
     if (!result)
         return json_pack("{so sn so}", "params", words_json(layout->words), "time_s", "error",
                          json_text(layout->outcome.failure->message));
+    if (search_is_for_service(search)) {
+        json_t *object =
+            json_pack("{so so so si}", "params", words_json(layout->words), "gpus", json_figure(result->gpu_ranks),
+                      "gpu_memory_bytes", json_figure(result->gpu_memory), "ranks", result_workers(result));
+        put_service_level(object, result);
+        put_standing(&layout->design, result, object);
+        return object;
+    }
     return json_pack("{so so so so so si sb so}", "params", words_json(layout->words), "time_s",
                      json_figure(result->seconds), "job_time_s", json_figure(result_job_seconds(result)),
                      "same_work_time_s", json_figure(same_work_seconds(search, ranking, index)), "gpu_memory_bytes",

@@ -7,6 +7,9 @@
 /* "gpu=b200 nodes=8 tp=4": what tells a design from the others, and then the words that the search has chosen. */
 char *design_label(const struct search *search, const struct design *design);
 
+/* The score in a goal that is money, of a design or of a service's layout; or "unpriced", or "-". */
+struct quantity_text design_cost_text(const struct search *search, const struct design *design, enum goal goal);
+
 /* Appends the layouts of the recommended design, or else of the nearest miss: the first few, or `everything`. */
 void write_layouts(const struct search *search, bool everything, GString *text);
 

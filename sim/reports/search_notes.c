@@ -52,7 +52,7 @@ static void note_size(const struct search *search, const struct design *best, co
 {
     const struct ranking *ranking = design_ranking(search, best);
     if (!ranking_is_largest(ranking)) {
-        if (!size_is_given(given) && !site_limits_size(search->site))
+        if (!size_is_given(given) && !site_limits_size(search->site) && !search_is_for_service(search))
             g_ptr_array_add(notes, g_strdup("each design has its platform's usual size; give sizes to choose from, "
                                             "such as nodes=8..512*2"));
         return;
@@ -183,7 +183,8 @@ GPtrArray *search_notes(const struct search *search, const struct settings *give
     note_size(search, best, given, notes);
     const struct result *result = design_result(search, best);
     note_assumed(best, result, notes);
-    if (interval_exists(result_interval(result, design_score(search, best, GOAL_COST_PER_RUN))))
+    if (!search_is_for_service(search) &&
+        interval_exists(result_interval(result, design_score(search, best, GOAL_COST_PER_RUN))))
         g_ptr_array_add(notes, g_strdup(PRICES_HAVE_NO_INTERVAL));
     note_shared_names(result, given, notes);
     for (char **note = best->notes; *note; note++)

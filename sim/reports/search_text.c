@@ -3,15 +3,29 @@
 #include "sim/reports/points.h"
 #include "sim/reports/search.h"
 #include "sim/reports/search_layouts.h"
+#include "sim/reports/service.h"
 #include "sim/studies/proposal.h"
 #include "sim/studies/slurm.h"
 #include "sim/studies/words.h"
 
 enum { SHOWN_REASONS = 4 };
 
-static const char *const superlatives[] = {"the cheapest", "the fastest", "the one that draws least",
-                                           "the one with the cheapest run"};
-static const char *const comparatives[] = {"cheaper", "faster", "more frugal", "more economical"};
+struct praise {
+    const char *superlative, *comparative;
+};
+
+static struct praise praise_of(const struct search *search)
+{
+    static const struct praise of_job[] = {{"the cheapest", "cheaper"},
+                                           {"the fastest", "faster"},
+                                           {"the one that draws least", "more frugal"},
+                                           {"the one with the cheapest run", "more economical"}};
+    if (search_is_for_service(search) && search->goal == GOAL_TIME)
+        return (struct praise){"the one with the least latency", "faster"};
+    if (search_is_for_service(search) && search->goal == GOAL_COST_PER_RUN)
+        return (struct praise){"the one that serves most cheaply", "more economical"};
+    return of_job[search->goal];
+}
 
 /* Adds the assignments that the site took, as name=value. */
 static void add_site_words(const struct settings *given, GPtrArray *words)
@@ -54,14 +68,6 @@ static struct quantity_text known_text(double value, enum dimension dimension)
     return isnan(value) ? (struct quantity_text){"-"} : quantity_text(value, dimension);
 }
 
-static struct quantity_text cost_text(const struct search *search, const struct design *design, enum goal goal)
-{
-    double amount = design_score(search, design, goal);
-    if (!design_priced(design))
-        return (struct quantity_text){"unpriced"};
-    return isnan(amount) ? (struct quantity_text){"-"} : money_text(amount, site_currency(search->site));
-}
-
 static struct quantity_text power_text(const struct search *search, const struct design *design)
 {
     if (!design_powered(design))
@@ -78,7 +84,7 @@ static void write_intervals(const struct search *search, const struct design *de
 {
     struct interval time = score_interval(search, design, GOAL_TIME),
                     cost = score_interval(search, design, GOAL_COST_PER_RUN);
-    if (!interval_exists(time))
+    if (!interval_exists(time) || search_is_for_service(search))
         return;
     g_string_append_printf(text, "  90 %% interval: %s", interval_text(time, DURATION).text);
     if (interval_exists(cost))
@@ -87,19 +93,43 @@ static void write_intervals(const struct search *search, const struct design *de
     g_string_append_c(text, '\n');
 }
 
+/* "tpot 18 ms, tokens per second 2,400, 0.41 USD a million tokens" */
+static char *service_summary(const struct search *search, const struct design *design)
+{
+    struct service service = search->sweep->service;
+    const struct result *result = design_result(search, design);
+    g_autofree char *latency_title = metric_title(service.latency), *latency = metric_cell(result, service.latency),
+                    *rate_title = metric_title(service.throughput), *rate = metric_cell(result, service.throughput),
+                    *million = million_title(search->sweep);
+    GString *summary = g_string_new(NULL);
+    g_string_printf(summary, "%s %s, %s %s", latency_title, latency, rate_title, rate);
+    if (!design_lacks(design, GOAL_COST_PER_RUN))
+        g_string_append_printf(summary, ", %s %s", design_cost_text(search, design, GOAL_COST_PER_RUN).text, million);
+    return g_string_free(summary, FALSE);
+}
+
 /* "nodes=8 tp=4: 3.1 d, 2,700,000 USD, 112 kW" */
 static void write_design(const struct search *search, const struct design *design, int indent, GString *text)
 {
     g_autofree char *label = design_label(search, design);
-    g_autofree char *line = g_strdup_printf("%s%s%s, %s, %s", label, *label ? ": " : "",
-                                            known_text(design_score(search, design, GOAL_TIME), DURATION).text,
-                                            cost_text(search, design, GOAL_COST).text, power_text(search, design).text);
+    g_autofree char *speed = search_is_for_service(search)
+                                 ? service_summary(search, design)
+                                 : g_strdup(known_text(design_score(search, design, GOAL_TIME), DURATION).text);
+    g_autofree char *line =
+        g_strdup_printf("%s%s%s, %s, %s", label, *label ? ": " : "", speed,
+                        design_cost_text(search, design, GOAL_COST).text, power_text(search, design).text);
     text_paragraph(text, indent, line);
 }
 
-/* Given whole nodes, a job that leaves some of their GPUs idle would grow to fill them. */
+/* Given whole nodes, a job that leaves some of their GPUs idle would grow to fill them. A service keeps the GPUs that
+ * it has suggested for its layout. */
 static char *size_word(const struct design *design, const struct result *result)
 {
+    for (guint i = 0; design->figures.serves && i < result->settings->len; i++) {
+        const struct setting *setting = &g_array_index(result->settings, struct setting, i);
+        if (setting->scope == SCOPE_RUN && g_str_equal(setting->name, "gpus"))
+            return g_strconcat("gpus=", setting->value, NULL);
+    }
     if (result && result->jobs->len == 0 && result->gpu_ranks == result->ranks && result->ranks < result->gpus)
         return g_strdup_printf("gpus=%d", result->ranks);
     return g_strdup_printf("nodes=%d", design->figures.nodes);
@@ -129,7 +159,7 @@ static void write_recommended(const struct search *search, const struct settings
         return;
     const struct ranking *ranking = design_ranking(search, search->recommended);
     if (!has_one_answer(search))
-        g_string_append_printf(text, "\nRecommended: %s\n", superlatives[search->goal]);
+        g_string_append_printf(text, "\nRecommended: %s\n", praise_of(search).superlative);
     else if (ranking->count > 1)
         g_string_append_printf(text, "\nRecommended: the best of %d layouts\n", ranking->count);
     else
@@ -160,6 +190,9 @@ static void write_miss(const struct search *search, const struct design *miss, G
         g_string_append(condition, condition->len ? " and " : "With ");
         if (kind == LIMIT_COOLING)
             g_string_append(condition, "liquid cooling");
+        else if (kind == LIMIT_TARGETS)
+            g_string_append_printf(condition, "targets looser by %s",
+                                   quantity_text(limit_share(limit) - 1, FRACTION).text);
         else
             g_string_append_printf(condition, "%s at %s (+%s)", limit_names[kind],
                                    limit_text(site_currency(search->site), kind, limit.used).text,
@@ -167,18 +200,31 @@ static void write_miss(const struct search *search, const struct design *miss, G
     }
     g_string_append_printf(text, "  %s:\n", condition->str);
     write_design(search, miss, 4, text);
+    const char *binding = service_level_of(design_result(search, miss)).binding_target;
+    if (binding && limit_exceeded(miss->figures.limits[LIMIT_TARGETS]))
+        text_paragraph(text, 4, binding);
+}
+
+/* Then a limit may have shaped the recommended design, though no other design is better. */
+static bool is_shaped_by_limits(const struct search *search)
+{
+    const struct ranking *ranking = design_ranking(search, search->recommended);
+    bool shaped = ranking_is_largest(ranking);
+    for (int i = 0; search_is_for_service(search) && i < ranking->count; i++)
+        shaped |= ranking->layouts[i].design.broken > 0;
+    return shaped;
 }
 
 static void write_misses(const struct search *search, GString *text)
 {
     if (!search->nearest_miss) {
-        if (search->recommended && !has_one_answer(search) &&
-            !ranking_is_largest(design_ranking(search, search->recommended)))
-            g_string_append_printf(text, "\nNo limit binds: none of the choices is %s.\n", comparatives[search->goal]);
+        if (search->recommended && !has_one_answer(search) && !is_shaped_by_limits(search))
+            g_string_append_printf(text, "\nNo limit binds: none of the choices is %s.\n",
+                                   praise_of(search).comparative);
         return;
     }
     if (search->recommended)
-        g_string_append_printf(text, "\nWhat stops a %s one: %s\n", comparatives[search->goal],
+        g_string_append_printf(text, "\nWhat stops a %s one: %s\n", praise_of(search).comparative,
                                limit_names[search->binding_limit]);
     else
         g_string_append(text, "\nWhat would have to give\n");
@@ -193,7 +239,7 @@ static bool has_intervals(const struct search *search)
     bool any = false;
     for (int i = 0; i < search->design_count; i++)
         any |= interval_exists(result_interval(design_result(search, &search->designs[i]), 1));
-    return any;
+    return any && !search_is_for_service(search);
 }
 
 static void add_row(const struct search *search, const struct design *design, bool everything, bool intervals,
@@ -209,15 +255,29 @@ static void add_row(const struct search *search, const struct design *design, bo
     }
     if (!has_axis(search->sweep, "gpus"))
         g_string_append_printf(row, "%d\t", design->figures.gpus);
-    g_string_append_printf(row, "%d\t%s\t", design->figures.racks,
-                           known_text(design_score(search, design, GOAL_TIME), DURATION).text);
+    g_string_append_printf(row, "%d\t", design->figures.racks);
+    if (search_is_for_service(search))
+        append_service_cells(search->sweep->service, design_result(search, design), row);
+    else
+        append_cell(row, known_text(design_score(search, design, GOAL_TIME), DURATION).text);
     if (intervals)
         append_cell(row, interval_text(score_interval(search, design, GOAL_TIME), DURATION).text);
-    table_row(table, "%s%s\t%s\t%s\t", row->str, cost_text(search, design, GOAL_COST).text,
-              power_text(search, design).text, cost_text(search, design, GOAL_COST_PER_RUN).text);
+    table_row(table, "%s%s\t%s\t%s\t", row->str, design_cost_text(search, design, GOAL_COST).text,
+              power_text(search, design).text, design_cost_text(search, design, GOAL_COST_PER_RUN).text);
     g_autofree char *verdict = design_verdict(search, design);
     if (everything || design == search->recommended)
         table_remark(table, "", verdict);
+}
+
+static void append_titles(const struct search *search, bool intervals, GString *titles)
+{
+    g_string_append_printf(titles, "%sracks\t", has_axis(search->sweep, "gpus") ? "" : "GPUs\t");
+    if (search_is_for_service(search))
+        append_service_titles(search->sweep->service, titles);
+    else
+        g_string_append_printf(titles, "time\t%s", intervals ? "90 % within\t" : "");
+    g_autofree char *cost = search_is_for_service(search) ? million_title(search->sweep) : g_strdup("one run");
+    g_string_append_printf(titles, "capital\tsite power\t%s\t", cost);
 }
 
 static void write_table(const struct search *search, bool everything, GString *text)
@@ -228,8 +288,7 @@ static void write_table(const struct search *search, bool everything, GString *t
     g_autoptr(GString) titles = g_string_new(NULL);
     int axes = append_axis_names(search->sweep, titles);
     bool intervals = has_intervals(search);
-    g_string_append_printf(titles, "%sracks\ttime\t%scapital\tsite power\tone run\t",
-                           has_axis(search->sweep, "gpus") ? "" : "GPUs\t", intervals ? "90 % within\t" : "");
+    append_titles(search, intervals, titles);
     owned(table) table = table_with_labels(titles->str, axes);
     g_autoptr(GArray) ran = g_array_new(FALSE, FALSE, sizeof(int));
     for (int i = 0; i < count; i++) {
@@ -237,7 +296,9 @@ static void write_table(const struct search *search, bool everything, GString *t
         add_row(search, design, everything, intervals, table);
         g_array_append_vals(ran, &design->point, design->simulated);
     }
-    table_write(table, everything ? "Every design" : "No other design beats these on time, cost and power", text);
+    g_autofree char *unbeaten =
+        g_strdup_printf("No other design beats these on %s, cost and power", goal_names(search->sweep)[GOAL_TIME]);
+    table_write(table, everything ? "Every design" : unbeaten, text);
     g_string_append_printf(text, "  Site power is %s power at PUE %g.\n", power_basis_names[search->site->power_basis],
                            search->site->pue);
     owned(metric_columns) metrics = metric_columns_new(search->sweep, ran);

@@ -4,6 +4,7 @@
 #include "sim/reports/csv.h"
 #include "sim/reports/points.h"
 #include "sim/reports/run.h"
+#include "sim/reports/service.h"
 #include "sim/reports/sweep.h"
 
 static const char *const figure_names[] = {"nodes",      "gpus",     "ranks",         "time_s",          "speedup",
@@ -22,6 +23,8 @@ static double figure(const struct result *result, const struct scaled_point *sca
 static void add_details(const struct result *result, json_t *row)
 {
     put_run_intervals(row, result);
+    if (is_service(result->service))
+        put_service_level(row, result);
     json_object_update_new(row, json_pack("{so so so}", "gpus_used", json_figure(result->gpu_ranks), "metrics",
                                           metrics_json(result), "notes", json_texts(result->notes)));
 }
@@ -54,6 +57,7 @@ json_t *sweep_json(const struct sweep *sweep, const struct scaling *scaling)
     }
     json_object_update_new(
         report, json_pack("{so so so}", "scenario", json_text(sweep->scenario), "rows", rows, "scaling", all_series));
+    put_service(report, sweep);
     return report;
 }
 

@@ -1,8 +1,10 @@
 #include <math.h>
+#include <string.h>
 
 #include "sim/reports/interval.h"
 #include "sim/reports/metric_table.h"
 #include "sim/reports/points.h"
+#include "sim/reports/service.h"
 #include "sim/reports/sweep.h"
 #include "sim/reports/table.h"
 
@@ -11,11 +13,13 @@ enum { SHOWN_NOTES = 5 };
 /* Which of the optional columns follow those of the axes. */
 struct columns {
     bool gpus, interval, scaling;
+    struct service service; /* whose latency and throughput take the place of time and energy */
 };
 
 static struct columns choose_columns(const struct sweep *sweep, const struct scaling *scaling)
 {
-    struct columns columns = {.gpus = !has_axis(sweep, "gpus"), .scaling = scaling->series->len > 0};
+    struct columns columns = {
+        .gpus = !has_axis(sweep, "gpus"), .scaling = scaling->series->len > 0, .service = sweep->service};
     for (int i = 0; i < sweep->grid->points; i++)
         columns.interval |= sweep->points[i].result && sweep->points[i].result->interval[1] > 0;
     return columns;
@@ -23,6 +27,11 @@ static struct columns choose_columns(const struct sweep *sweep, const struct sca
 
 static void append_titles(const struct columns *columns, GString *row)
 {
+    if (is_service(columns->service)) {
+        append_service_titles(columns->service, row);
+        g_string_append(row, columns->gpus ? "GPUs\t" : "");
+        return;
+    }
     g_string_append_printf(row, "%stime\t%s%senergy\t", columns->gpus ? "GPUs\t" : "",
                            columns->interval ? "90 % within\t" : "", columns->scaling ? "speed-up\tefficiency\t" : "");
 }
@@ -30,8 +39,12 @@ static void append_titles(const struct columns *columns, GString *row)
 static void append_result(const struct result *result, const struct scaled_point *scaled, const struct columns *columns,
                           GString *row)
 {
+    if (is_service(columns->service))
+        append_service_cells(columns->service, result, row);
     if (columns->gpus)
         g_string_append_printf(row, "%.0f\t", result->gpu_ranks);
+    if (is_service(columns->service))
+        return;
     append_cell(row, quantity_text(result->seconds, DURATION).text);
     if (columns->interval)
         append_cell(row, interval_text(result_interval(result, result->seconds), DURATION).text);
@@ -45,6 +58,8 @@ static void append_result(const struct result *result, const struct scaled_point
 static int width_of(const struct columns *columns)
 {
     enum { GPUS = 8, QUANTITY = 11, SCALING = 22 };
+    if (is_service(columns->service))
+        return GPUS * columns->gpus + 2 * QUANTITY + (int)strlen(columns->service.throughput);
     return GPUS * columns->gpus + 2 * QUANTITY * (1 + columns->interval) + SCALING * columns->scaling;
 }
 

@@ -208,7 +208,9 @@ bool prediction_has_suggested_nodes(const struct prediction *prediction)
 
 bool prediction_offer_layouts(struct prediction *prediction, struct layout_offer *offer, GError **error)
 {
-    owned(failures) failures = NULL; /* outlives the runtime */
+    if (is_service(prediction->workload->service))
+        prediction->workload->take_ranks = NULL; /* its default layout may want more than there is room for */
+    owned(failures) failures = NULL;             /* outlives the runtime */
     owned(runtime) runtime = place_jobs(prediction, error);
     if (!runtime)
         return false;
@@ -216,6 +218,9 @@ bool prediction_offer_layouts(struct prediction *prediction, struct layout_offer
     struct tenant *first = tenant_at(prediction->tenants, 0);
     first->job.runtime = runtime;
     int room = first->room && !prediction_has_suggested_nodes(prediction) ? first->room : 0;
+    /* A service takes no room to mean that its size is open. */
+    if (is_service(first->workload->service) && settings_parameter(prediction->settings, SCOPE_RUN, "gpus")->given)
+        room = first->job.count;
     return impose_circumstances(prediction, runtime, failures, error) &&
            first->workload->offer_layouts(first->workload, &first->job, room, offer, error);
 }
@@ -368,6 +373,8 @@ struct result *prediction_run(struct prediction *prediction, const struct onlook
                                                        : run_on_chosen_backend(prediction, onlooker, error);
     if (!result || !time_jobs_alone(prediction, onlooker, result, error))
         return NULL;
+    result->service = prediction->workload->service;
+    service_note_missing(result);
     result->scenario = prediction->workload->name;
     result->platform = prediction->platform->name;
     result->is_fitted = prediction->workload->fitted;

@@ -3,6 +3,7 @@
 #include "models/racks/largest.h"
 #include "models/topologies/topologies.h"
 #include "platforms/prices/open_site.h"
+#include "sim/studies/workloads.h"
 
 enum { MOST_REFUSALS = 512, MOST_ROUNDS = 5 };
 
@@ -257,11 +258,18 @@ static struct result *run_watched(struct prediction *prediction, const void *onl
     return prediction_run(prediction, onlooker, error);
 }
 
+/* A scenario that does not open fails later, with its own reason. */
+static bool check_deadline(const char *scenario, const struct site_terms *site, GError **error)
+{
+    owned(workload) workload = scenario && isfinite(site->deadline) ? workload_open(scenario, NULL) : NULL;
+    return !workload || site_check_service(site, workload->service, error);
+}
+
 struct proposal *propose(const char *scenario, struct settings *settings, const struct onlooker *onlooker,
                          GError **error)
 {
     owned(site_terms) site = site_open(settings, error);
-    if (!site)
+    if (!site || !check_deadline(scenario, site, error))
         return NULL;
     struct question question = {scenario, settings, {run_watched, onlooker}, *site};
     bool size_is_open = site_limits_size(site) && !size_is_given(settings);

@@ -4,14 +4,14 @@
 #include "sim/studies/search_doubt.h"
 #include "sim/studies/search_gpus.h"
 
-const char *const goal_names[] = {"cost", "time", "power", "cost-per-run", NULL};
-
 enum { FIRST_BATCH = 8 };
 
-static bool is_unknown(const struct design *design, enum goal goal)
+const char *const *goal_names(const struct sweep *sweep)
 {
-    return ((goal == GOAL_COST || goal == GOAL_COST_PER_RUN) && !design_priced(design)) ||
-           ((goal == GOAL_POWER || goal == GOAL_COST_PER_RUN) && !design_powered(design));
+    static const char *const of_job[] = {"cost", "time", "power", "cost-per-run", NULL}, *const of_service[] = {
+                                                                                             "cost", "latency", "power",
+                                                                                             "cost-per-million", NULL};
+    return is_service(sweep->service) ? of_service : of_job;
 }
 
 /* Whether a design has every price and power figure that the goal and the limits need. A limit on racks needs power
@@ -19,21 +19,15 @@ static bool is_unknown(const struct design *design, enum goal goal)
 static bool can_be_judged(const struct search *search, const struct design *design)
 {
     const struct site_terms *site = search->site;
-    return !is_unknown(design, search->goal) && (design_priced(design) || isinf(site->budget.amount)) &&
+    return !design_lacks(design, search->goal) && (design_priced(design) || isinf(site->budget.amount)) &&
            (design_powered(design) || (isinf(site->site_power) && isinf(site->racks)));
 }
 
 double design_score(const struct search *search, const struct design *design, enum goal goal)
 {
-    const struct design_figures *figures = &design->figures;
-    double same_work = yardstick_factor(&search->yardstick, design_result(search, design));
-    if (goal == GOAL_TIME)
-        return figures->job_seconds * same_work;
-    if (is_unknown(design, goal))
-        return NAN;
-    if (goal == GOAL_POWER)
-        return search->site->power_basis == BASIS_EXPECTED ? figures->power.expected : figures->power.nameplate;
-    return goal == GOAL_COST ? figures->capital : figures->per_run * same_work;
+    bool follows_work = goal == GOAL_TIME || goal == GOAL_COST_PER_RUN;
+    return design_figure(design, search->site, goal) *
+           (follows_work ? yardstick_factor(&search->yardstick, design_result(search, design)) : 1);
 }
 
 /* Negative if `a` is better, and 0 if they are the same or either is unknown. */
@@ -89,14 +83,16 @@ static int by_cost(const void *left, const void *right, void *search)
 static enum goal goal_from_limits(const struct search *search)
 {
     const struct site_terms *site = search->site;
-    bool any_priced = false, any_run_priced = false;
+    bool any_priced = false, any_run_priced = false, any_targets = false;
     for (const struct design *design = search->designs; design < search->designs + search->design_count; design++) {
-        any_priced |= !design->failure && !is_unknown(design, GOAL_COST);
-        any_run_priced |= !design->failure && !is_unknown(design, GOAL_COST_PER_RUN);
+        any_priced |= !design->failure && !design_lacks(design, GOAL_COST);
+        any_run_priced |= !design->failure && !design_lacks(design, GOAL_COST_PER_RUN);
+        any_targets |= design_has_targets(design);
     }
-    if (any_priced && isfinite(site->deadline))
+    if (any_priced && (isfinite(site->deadline) || any_targets))
         return GOAL_COST;
-    return site_limits_size(site) || !any_run_priced ? GOAL_TIME : GOAL_COST_PER_RUN;
+    return (site_limits_size(site) && !search_is_for_service(search)) || !any_run_priced ? GOAL_TIME
+                                                                                         : GOAL_COST_PER_RUN;
 }
 
 static void recommend(struct search *search)
@@ -138,9 +134,10 @@ static bool is_at_risk(const struct search *search, const struct design *design)
     return may_miss_deadline(design_result(search, design), search->site);
 }
 
+/* The doubts are those of a run's time, which says nothing of a service. */
 static void doubt_recommendation(struct search *search)
 {
-    const struct design *best = search->recommended;
+    const struct design *best = search_is_for_service(search) ? NULL : search->recommended;
     for (struct design *design = search->designs; best && design < search->designs + search->design_count; design++) {
         if (design == best || !design_fits(design) || !can_be_judged(search, design))
             continue;
@@ -161,7 +158,7 @@ static bool is_better(const struct search *search, const struct design *design)
     if (!search->recommended)
         return true;
     if (isnan(design_score(search, design, search->goal)))
-        return !is_unknown(design, search->goal);
+        return !design_lacks(design, search->goal);
     return compare_on(search, design, search->recommended, search->goal) < 0;
 }
 
@@ -280,6 +277,8 @@ static bool check_prices_taken(const struct sweep *sweep, GError **error)
 struct search *search_run(struct sweep *sweep, const struct site_terms *site, struct search_options options,
                           GError **error)
 {
+    if (!site_check_service(site, sweep->service, error))
+        return NULL;
     owned(search) search = g_new(struct search, 1);
     *search = (struct search){sweep,
                               site,
@@ -289,7 +288,10 @@ struct search *search_run(struct sweep *sweep, const struct site_terms *site, st
                               .frontier = g_ptr_array_new(),
                               .too_close = g_ptr_array_new()};
     owned(settings) given = sweep_grid_settings(sweep->grid, 0);
-    struct shortlist_terms terms = {sweep, site, .size_is_open = !size_is_given(given),
+    struct shortlist_terms terms = {sweep,
+                                    site,
+                                    options.goal,
+                                    .size_is_open = !size_is_given(given),
                                     .tries_layouts = sweep->offers_layouts && !options.as_given,
                                     .regardless = options.everything};
     if (!run_designs(search, sweep, NULL, &terms, error) || !check_prices_taken(sweep, error))

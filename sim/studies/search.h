@@ -4,9 +4,8 @@
 #include "sim/studies/search_ranking.h"
 #include "sim/studies/sweep_scaling.h"
 
-/* What the recommended design has least of. Cost is capital; power is that which site_power limits. */
-enum goal { GOAL_COST, GOAL_TIME, GOAL_POWER, GOAL_COST_PER_RUN, GOAL_FROM_LIMITS };
-extern const char *const goal_names[];
+/* As --goal takes them for this sweep's scenario. */
+const char *const *goal_names(const struct sweep *sweep);
 
 struct search_options {
     enum goal goal;
@@ -40,21 +39,22 @@ struct search {
 /* Plans every point of the sweep, and simulates those that fit. One that breaks a limit on its size alone is simulated
  * only if it could be a miss as above, or with `everything`; the answer is the same either way, unless a layout
  * shrinks it. A point that is simulated stands at its best layout. If the site limits the size and the sweep gives
- * none, each is the largest that fits. The sweep and the site stay the caller's, and must outlive the result, which the
- * caller owns. */
+ * none, each is the largest that fits, unless it is a service whose layouts size it. The sweep and the site stay the
+ * caller's, and must outlive the result, which the caller owns. */
 struct search *search_run(struct sweep *sweep, const struct site_terms *site, struct search_options options,
                           GError **error);
 void search_free(struct search *search);
 DEFINE_OWNED(search, search_free)
 
-/* Time and the cost of a run are those of the yardstick's work. NAN where it is not known, as is the cost of a design
- * with unpriced parts, and the power of one with unpowered parts. */
+/* As design_figure, but time and the cost of a run are those of the yardstick's work. */
 double design_score(const struct search *search, const struct design *design, enum goal goal);
 
 static inline const struct ranking *design_ranking(const struct search *search, const struct design *design)
 {
     return &search->rankings[design->point];
 }
+
+static inline bool search_is_for_service(const struct search *search) { return is_service(search->sweep->service); }
 
 /* NULL unless the design was simulated. */
 static inline const struct result *design_result(const struct search *search, const struct design *design)

@@ -16,6 +16,9 @@ static struct design_figures figures_of(const struct cluster *cluster, const str
         .capital = plan->costs.capital,
         .ownership = result ? plan->costs.ownership : NAN,
         .per_run = plan->costs.per_run,
+        .per_million = plan->costs.per_million,
+        .serves = result && is_service(result->service),
+        .latency = plan->service.latency,
         .stock = plan->costs.stock,
         .assumed = plan->costs.assumed,
     };
@@ -68,6 +71,31 @@ void design_read(struct design *design, const struct point *outcome, int point)
             design->worst = kind;
         }
     }
+}
+
+static double stated_figure(const struct design_figures *figures, enum goal goal)
+{
+    if (goal == GOAL_TIME)
+        return figures->serves ? figures->latency : figures->job_seconds;
+    if (goal == GOAL_COST_PER_RUN)
+        return figures->serves ? figures->per_million : figures->per_run;
+    return goal == GOAL_COST ? figures->capital : figures->power.nameplate;
+}
+
+bool design_lacks(const struct design *design, enum goal goal)
+{
+    return ((goal == GOAL_COST || goal == GOAL_COST_PER_RUN) && !design_priced(design)) ||
+           ((goal == GOAL_POWER || goal == GOAL_COST_PER_RUN) && !design_powered(design)) ||
+           (design->figures.serves && isnan(stated_figure(&design->figures, goal)));
+}
+
+double design_figure(const struct design *design, const struct site_terms *site, enum goal goal)
+{
+    if (design_lacks(design, goal))
+        return NAN;
+    if (goal == GOAL_POWER && site->power_basis == BASIS_EXPECTED)
+        return design->figures.power.expected;
+    return stated_figure(&design->figures, goal);
 }
 
 void design_clear(struct design *design)

@@ -7,6 +7,10 @@
 /* Figures that differ by less than this share differ by rounding. */
 #define SAME_FIGURE 1e-9
 
+/* What the best design has least of. Cost is capital; power is that which site_power limits. A service's time is its
+ * latency, and its run is a million units of work. */
+enum goal { GOAL_COST, GOAL_TIME, GOAL_POWER, GOAL_COST_PER_RUN, GOAL_FROM_LIMITS };
+
 /* A design's figures, from its site plan. Until it has been simulated its times, expected power, ownership and cost
  * per run are NAN, and a limit on expected power is held against idle power. With unpriced parts money is a lower
  * bound, and with unpowered ones power. */
@@ -14,7 +18,9 @@ struct design_figures {
     int nodes, gpus, racks, switches;
     struct draw power;
     double seconds, job_seconds;
-    double capital, ownership, per_run;
+    double capital, ownership, per_run, per_million;
+    bool serves; /* it has been simulated, as a service */
+    double latency;
     double stock, assumed; /* the capital that rests on stock prices, and on assumed ones */
     struct {
         char name[64];
@@ -42,6 +48,17 @@ struct design {
 static inline bool design_fits(const struct design *design) { return design->simulated && !design->broken; }
 static inline bool design_priced(const struct design *design) { return !design->unpriced || !*design->unpriced; }
 static inline bool design_powered(const struct design *design) { return !design->unpowered || !*design->unpowered; }
+
+static inline bool design_has_targets(const struct design *design)
+{
+    return design->simulated && isfinite(design->figures.limits[LIMIT_TARGETS].allowed);
+}
+
+/* Whether no simulation would give its figure for a goal, for want of a price, a power figure or a metric. */
+bool design_lacks(const struct design *design, enum goal goal);
+
+/* That figure; NAN where it is not known. */
+double design_figure(const struct design *design, const struct site_terms *site, enum goal goal);
 
 /* As a floating "aay". */
 static inline GVariant *pack_texts(const GPtrArray *texts)

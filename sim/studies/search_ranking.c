@@ -51,9 +51,20 @@ static int standing(const struct tried_layout *layout)
     return layout->design.failure ? 2 : layout->design.broken > 0;
 }
 
+static bool is_less(double a, double b) { return a * (1 + SAME_FIGURE) < b; }
+
 static bool is_ahead(const struct tried_layout *a, const struct tried_layout *b)
 {
-    return standing(a) != standing(b) ? standing(a) < standing(b) : a->seconds * (1 + SAME_FIGURE) < b->seconds;
+    if (standing(a) != standing(b))
+        return standing(a) < standing(b);
+    if (!a->design.figures.serves)
+        return is_less(a->seconds, b->seconds);
+    const double ours[] = {a->design.excess, a->score, a->design.figures.latency},
+                 theirs[] = {b->design.excess, b->score, b->design.figures.latency};
+    for (size_t i = 0; i < G_N_ELEMENTS(ours); i++)
+        if (is_less(ours[i], theirs[i]) || is_less(theirs[i], ours[i]))
+            return ours[i] < theirs[i];
+    return false;
 }
 
 static bool all_report_work(const struct ranking *ranking)
@@ -64,16 +75,37 @@ static bool all_report_work(const struct ranking *ranking)
     return true;
 }
 
+/* By the search's goal or, where a layout lacks that figure, by the GPUs that each takes. */
+static void score_service(struct ranking *ranking, const struct shortlist_terms *terms)
+{
+    struct tried_layout *layouts = ranking->layouts, *end = layouts + ranking->count;
+    bool has_targets = false, by_size = false;
+    for (const struct tried_layout *layout = layouts; layout < end; layout++)
+        has_targets |= design_has_targets(&layout->design);
+    enum goal usual = has_targets ? GOAL_COST : GOAL_COST_PER_RUN;
+    enum goal goal = terms->goal == GOAL_FROM_LIMITS ? usual : terms->goal;
+    for (const struct tried_layout *layout = layouts; layout < end; layout++)
+        by_size |= layout->outcome.result && design_lacks(&layout->design, goal);
+    for (struct tried_layout *layout = layouts; layout < end; layout++)
+        if (layout->outcome.result)
+            layout->score =
+                by_size ? result_workers(layout->outcome.result) : design_figure(&layout->design, terms->site, goal);
+}
+
 /* An insertion sort, which keeps layouts that differ only by rounding in the scenario's order. */
-static void put_in_order(struct ranking *ranking, int point)
+static void put_in_order(struct ranking *ranking, int point, const struct shortlist_terms *terms)
 {
     bool by_work = all_report_work(ranking);
     struct tried_layout *layouts = ranking->layouts;
     for (int i = 0; i < ranking->count; i++) {
+        const struct result *result = layouts[i].outcome.result;
+        design_read(&layouts[i].design, &layouts[i].outcome, point);
+        layouts[i].seconds = result ? result_job_seconds(result) / (by_work ? result_work(result) : 1) : NAN;
+    }
+    if (is_service(terms->sweep->service))
+        score_service(ranking, terms);
+    for (int i = 1; i < ranking->count; i++) {
         struct tried_layout layout = layouts[i];
-        const struct result *result = layout.outcome.result;
-        design_read(&layout.design, &layout.outcome, point);
-        layout.seconds = result ? result_job_seconds(result) / (by_work ? result_work(result) : 1) : NAN;
         int place = i;
         for (; place > 0 && is_ahead(&layout, &layouts[place - 1]); place--)
             layouts[place] = layouts[place - 1];
@@ -91,6 +123,7 @@ static void stand_at_best(const struct ranking *ranking, struct point *point)
     } else {
         g_autoptr(GVariant) record = record_new(best->result, NULL);
         point->result = record_result(record, NULL);
+        point->result->service = best->result->service;
         point->appraisal = g_variant_ref(best->appraisal);
     }
     point->reused = best->reused;
@@ -121,7 +154,7 @@ bool rank_layouts(struct sweep *sweep, const struct sweep_pass *pass, const stru
         int point = sweep_pass_point(pass, i);
         if (rankings[point].count == 0)
             continue;
-        put_in_order(&rankings[point], point);
+        put_in_order(&rankings[point], point, terms);
         stand_at_best(&rankings[point], &sweep->points[point]);
     }
     return true;

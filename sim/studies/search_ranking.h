@@ -9,12 +9,14 @@ struct tried_layout {
     struct point outcome;
     struct design design; /* under this layout */
     double seconds;       /* of the job, for the work that the best layout does; NAN if it failed */
+    double score;         /* of a service's: the less, the better it meets the goal */
 };
 
 /* All zeros for a point that has had no shortlist. */
 struct ranking {
     struct shortlist *shortlist;
-    /* Those that break no limit, the others, and those that failed; each the fastest first, and then as offered. */
+    /* Those that break no limit, the others, and those that failed; each the fastest first, and then as offered.
+     * A service's go by their score, or by their excess if they break a limit, and then by their latency. */
     struct tried_layout *layouts;
     int count; /* 0 until the design is simulated */
 };

@@ -2,7 +2,6 @@
 
 #include "platforms/prices/open_site.h"
 #include "sim/studies/proposal.h"
-#include "sim/studies/search_design.h"
 #include "sim/studies/sweep_kept_run.h"
 #include "sim/studies/words.h"
 
@@ -132,7 +131,7 @@ static struct result *run_layout(const struct sweep *sweep, const struct setting
     owned(prediction) prediction = prediction_open(sweep->scenario, settings, error);
     g_clear_pointer(&shortlist->run, g_variant_unref);
     shortlist->run = prediction ? kept_run_obtain(sweep, prediction) : NULL;
-    return shortlist->run ? kept_run_result(shortlist->run, error) : NULL;
+    return shortlist->run ? kept_run_result(shortlist->run, sweep, error) : NULL;
 }
 
 /* One layout that runs shows that the scenario accepts a size, and gives the load for a limit on expected power. */
@@ -203,6 +202,11 @@ static bool fill_in(struct prediction *prediction, const struct shortlist_terms 
 GVariant *shortlist_draw_up(struct prediction *prediction, const void *data, GError **error)
 {
     const struct shortlist_terms *terms = data;
+    if (terms->size_is_open && terms->tries_layouts && is_service(terms->sweep->service)) {
+        /* Each layout has a size of its own, so that of the design as given says nothing. */
+        owned(shortlist) shortlist = shortlist_new(settings_new());
+        return ask_for_layouts(prediction, &shortlist->offer, error) ? pack(shortlist) : NULL;
+    }
     if (!terms->size_is_open || !site_limits_size(terms->site) || size_is_insisted(prediction->settings)) {
         owned(shortlist) shortlist = shortlist_new(settings_new());
         return fill_in(prediction, terms, shortlist, error) ? pack(shortlist) : NULL;

@@ -1,9 +1,8 @@
 /* What a search settles about a design before it simulates it: its size, and the layouts to try. */
 #pragma once
 
-#include "models/racks/site_plan.h"
 #include "sim/studies/predict.h"
-#include "sim/studies/sweep.h"
+#include "sim/studies/search_design.h"
 
 struct shortlist {
     struct settings *size;     /* words that fix the size for every layout; none if that needs no fixing */
@@ -20,6 +19,7 @@ struct shortlist {
 struct shortlist_terms {
     const struct sweep *sweep;
     const struct site_terms *site;
+    enum goal goal;     /* as the user gave it; it ranks a service's layouts */
     bool size_is_open;  /* the user has given none */
     bool tries_layouts; /* the scenario offers them, and the user wants them */
     bool regardless;    /* of the limits, each design is to be simulated */

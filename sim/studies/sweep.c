@@ -16,7 +16,7 @@ struct sweep *sweep_new(const char *scenario, const struct settings *settings, G
         return NULL;
     struct sweep *sweep = g_new(struct sweep, 1);
     *sweep = (struct sweep){g_intern_string(scenario), grid, g_new0(struct point, grid->points),
-                            .offers_layouts = workload->offer_layouts != NULL};
+                            .offers_layouts = workload->offer_layouts != NULL, .service = workload->service};
     for (int i = 0; i < grid->points; i++)
         sweep->points[i].same_as = i;
     return sweep;
@@ -94,7 +94,7 @@ static bool carry_out(struct attempt *attempt, const struct sweep *sweep, const 
     if (!worth_running)
         return true;
     attempt->run = attempt->run ? attempt->run : kept_run_obtain(sweep, attempt->prediction);
-    owned(result) result = pass->appraise ? kept_run_result(attempt->run, NULL) : NULL;
+    owned(result) result = pass->appraise ? kept_run_result(attempt->run, sweep, NULL) : NULL;
     if (!result)
         return true;
     g_variant_unref(attempt->appraisal);

@@ -30,8 +30,9 @@ struct sweep {
     const char *scenario; /* a stock name or a path; interned */
     struct sweep_grid *grid;
     struct point *points;
-    GError *unkept;      /* why some finished point is not in the store, or NULL */
-    bool offers_layouts; /* the scenario does */
+    GError *unkept;         /* why some finished point is not in the store, or NULL */
+    bool offers_layouts;    /* the scenario does */
+    struct service service; /* the scenario's */
 
     /* For the caller to set. */
     struct store *store; /* which the sweep then owns; NULL keeps nothing */

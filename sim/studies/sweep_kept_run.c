@@ -65,10 +65,14 @@ GVariant *kept_run_obtain(const struct sweep *sweep, struct prediction *predicti
     return pack(record, false, foreign, unkept);
 }
 
-struct result *kept_run_result(GVariant *run, GError **failure)
+/* A record does not say that it is a service's, but its key covers the scenario that does. */
+struct result *kept_run_result(GVariant *run, const struct sweep *sweep, GError **failure)
 {
     g_autoptr(GVariant) record = g_variant_get_child_value(run, 0);
-    return record_result(record, failure);
+    struct result *result = record_result(record, failure);
+    if (result)
+        result->service = sweep->service;
+    return result;
 }
 
 void kept_run_read(GVariant *run, struct sweep *sweep, struct point *point)
@@ -76,7 +80,7 @@ void kept_run_read(GVariant *run, struct sweep *sweep, struct point *point)
     g_autoptr(GVariant) unkept = NULL;
     gboolean reused = false, foreign = false;
     g_variant_get(run, "(*bbm*)", NULL, &reused, &foreign, &unkept);
-    point->result = kept_run_result(run, &point->failure);
+    point->result = kept_run_result(run, sweep, &point->failure);
     point->reused = reused;
     point->foreign = foreign;
     if (unkept && !sweep->unkept)

@@ -9,7 +9,7 @@
 GVariant *kept_run_obtain(const struct sweep *sweep, struct prediction *prediction);
 
 /* The caller owns the result. If the run failed: NULL, and its error. */
-struct result *kept_run_result(GVariant *run, GError **failure);
+struct result *kept_run_result(GVariant *run, const struct sweep *sweep, GError **failure);
 
 /* Fills in the point's result or failure and where it came from, and notes in the sweep if it could not be kept. */
 void kept_run_read(GVariant *run, struct sweep *sweep, struct point *point);

@@ -129,7 +129,8 @@ struct scaling *scaling_new(const struct sweep *sweep, enum scaling_law law)
     for (int i = 0; i < grid->points; i++) {
         const struct point *point = &sweep->points[i];
         scaling->points[i] = (struct scaled_point){-1, NAN, NAN};
-        if (!point->result || !(result_job_seconds(point->result) > 0) || point->same_as != i)
+        if (!point->result || !(result_job_seconds(point->result) > 0) || point->same_as != i ||
+            is_service(sweep->service))
             continue;
         GArray **own = &members[sweep_grid_first_alike(grid, i, scaling->sizes)];
         *own = g_array_append_val(*own ? *own : g_array_new(FALSE, FALSE, sizeof(int)), i);
@@ -183,6 +184,8 @@ static double measured_work(const struct yardstick *yardstick, const struct resu
 
 struct yardstick yardstick_of(const struct sweep *sweep)
 {
+    if (is_service(sweep->service))
+        return (struct yardstick){0};
     struct yardstick yardstick = {INFINITY, scales_weakly(sweep)};
     double most = 0;
     for (int i = 0; i < sweep->grid->points; i++) {
@@ -191,7 +194,7 @@ struct yardstick yardstick_of(const struct sweep *sweep)
             continue;
         yardstick.least = fmin(yardstick.least, measured_work(&yardstick, result));
         most = fmax(most, measured_work(&yardstick, result));
-        yardstick.unit = result_work(result) > 0 ? result_metric(result, "work")->unit : NULL;
+        yardstick.unit = result_work_unit(result);
     }
     yardstick.least = yardstick.least < most ? yardstick.least : 0;
     return yardstick;

@@ -29,14 +29,14 @@ struct scaling {
     bool *sizes; /* for each axis: whether it is one that a series runs along */
 };
 
-/* The caller owns the result. */
+/* A service has no series. The caller owns the result. */
 struct scaling *scaling_new(const struct sweep *sweep, enum scaling_law law);
 void scaling_free(struct scaling *scaling);
 DEFINE_OWNED(scaling, scaling_free)
 
 /* How to compare points that do different amounts of work: by the time that each would take for the least. */
 struct yardstick {
-    double least;     /* 0 if all do the same, as far as is known */
+    double least;     /* 0 if all do the same, as far as is known, and for a service */
     bool per_worker;  /* the scenario reports no work, but each rank has the same at every size */
     const char *unit; /* of the work, or NULL */
 };

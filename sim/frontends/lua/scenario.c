@@ -54,6 +54,23 @@ static void check_part(lua_State *state, const char *name, int type, int other_t
     lua_pop(state, 1);
 }
 
+static struct service read_service(lua_State *state)
+{
+    static const struct option options[] = {
+        OPTION(struct service, latency, OPTION_TEXT),
+        OPTION(struct service, throughput, OPTION_TEXT),
+        {0},
+    };
+    struct service service = {0};
+    check_part(state, "service", LUA_TTABLE, LUA_TNIL);
+    if (lua_getfield(state, 1, "service") == LUA_TNIL)
+        return service;
+    read_options(state, lua_gettop(state), options, &service);
+    if (!service.latency || !service.throughput)
+        raise_message(state, "a service names two metrics, as in { latency = \"wait\", throughput = \"rate\" }");
+    return (struct service){g_intern_string(service.latency), g_intern_string(service.throughput)};
+}
+
 static int define_scenario(lua_State *state)
 {
     static const struct option options[] = {
@@ -65,6 +82,7 @@ static int define_scenario(lua_State *state)
         {"suggest", .type = OPTION_OTHER},
         {"ranks", .type = OPTION_OTHER},
         {"layouts", .type = OPTION_OTHER},
+        {"service", .type = OPTION_OTHER},
         {"setup", .type = OPTION_OTHER},
         {"replica", .type = OPTION_OTHER},
         {"lockstep", .type = OPTION_OTHER},
@@ -89,6 +107,7 @@ static int define_scenario(lua_State *state)
     script->workload.platform = g_intern_string(stated.platform);
     script->workload.fitted = stated.fitted;
     read_measured_columns(state, 1, script->workload.measured);
+    script->workload.service = read_service(state);
     lua_settop(state, 1);
     lua_pushvalue(state, 1);
     lua_setfield(state, LUA_REGISTRYINDEX, DEFINITION);

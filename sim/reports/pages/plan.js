@@ -5,7 +5,7 @@
  * @typedef {(amount: Figure) => string} CostText
  * @typedef {{
  *   platform: string, nodes: number, gpus: number, racks: number, run: Run | null, job_time_s: Figure,
- *   job_time_interval_s?: Interval,
+ *   job_time_interval_s?: Interval, service?: Service & ServiceLevel,
  *   limits: Record<string, Limit>, binding_limit: string | null, next_size_breaks: string | null,
  *   power_w: Record<string, number>, site_power_w: Record<string, number>, pue: number, load: number,
  *   unpowered: string[], fullest_rack: {nodes: number, power_w: Record<string, number>},
@@ -14,7 +14,7 @@
  *   switches: {total: number}, cables: {total: number},
  *   currency: string, capex: number, fully_priced: boolean, unpriced: string[], years: number,
  *   cost: {energy: number, hosting: number, maintenance: number, ownership: number, per_gpu_hour: Figure, per_run: Figure,
- *     energy_per_run: Figure, per_run_interval?: Interval, energy_per_run_interval?: Interval},
+ *     per_million: Figure, work_unit: string | null, energy_per_run: Figure, per_run_interval?: Interval, energy_per_run_interval?: Interval},
  *   bill: {category: string, part: string, description: string, quantity: number, unit_price: Figure, total: number,
  *     origin: string}[],
  *   assumptions: Assumption[], notes: string[]}} Plan
@@ -113,10 +113,12 @@ function planPage(report, { limits, drawing, complaint, assumed, deadline, price
       ["site power", powerText(report, report.site_power_w.nameplate), "nameplate"],
       ["fullest rack", powerText(report, report.fullest_rack.power_w.nameplate), `nameplate, with ${counted(report.fullest_rack.nodes, "node")}`],
       [`over ${counted(report.years, "year")}`, runningCost(report.cost.ownership), report.cost.per_gpu_hour !== null && `${runningCost(report.cost.per_gpu_hour)} a GPU-hour`]),
-    report.run && cards(["one run", time(report.job_time_s), within(span(report.job_time_interval_s))],
+    report.service && cards(...serviceCards(report.service, report.service, runningCost(report.cost.per_million))),
+    report.run && !report.service && cards(["one run", time(report.job_time_s), within(span(report.job_time_interval_s))],
       ["its cost", runningCost(report.cost.per_run), within(moneySpan(report.cost.per_run_interval, report.currency))],
       ["of which energy", atLeast(report.unpowered) + cost(report.cost.energy_per_run),
-        within(moneySpan(report.cost.energy_per_run_interval, report.currency))]),
+        within(moneySpan(report.cost.energy_per_run_interval, report.currency))],
+      report.cost.work_unit && [aMillion(report.cost.work_unit), runningCost(report.cost.per_million)]),
     remark(report.cost.per_run_interval && prices),
     beside(limitSection(report, limits), powerSection(report)),
     beside(capitalSection(report, cost), ownershipSection(report, cost)),

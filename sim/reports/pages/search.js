@@ -1,19 +1,28 @@
 // The page of a search.
 
 /**
- * One that failed has its `error` and no figures.
- * @typedef {GridPoint & {nodes: number, gpus: number, racks: number, same_work_time_s: Figure, capex: Figure,
+ * One that failed has its `error` and no figures. That of a service has a service level in place of times.
+ * @typedef {GridPoint & ServiceLevel & {cost_per_million: Figure, nodes: number, gpus: number, racks: number, same_work_time_s: Figure, capex: Figure,
  *   same_work_time_interval_s?: Interval, same_work_cost_interval?: Interval,
  *   same_work_cost: Figure, power_w: Record<string, Figure>, breaks: Record<string, Limit>,
- *   layouts: {params: Record<string, string>}[], unbeaten?: boolean, chosen?: boolean}} Design
+ *   layouts: ServiceLayout[], unbeaten?: boolean, chosen?: boolean}} Design
  * @typedef {{title: string, titles: string[], alignment: string, rows: string[][], remark: string | null}} LayoutTable
- * @typedef {{goal: keyof typeof GOALS, currency: string, recommended: Design | null, nearest_miss: Design | null,
+ * @typedef {{goal: string, service?: Service, currency: string, recommended: Design | null, nearest_miss: Design | null,
  *   designs: Design[], others: Design[], doubts: string[], notes: string[]}} Search
+ *
+ * @typedef {object} SearchView what depends on the kind of scenario
+ * @property {Record<string, string>} goals
+ * @property {string} measure what designs are compared on, beside cost and power
+ * @property {(design: Design) => string} speed
+ * @property {Column<Design>[]} speedColumns
+ * @property {Column<Design>[]} costColumns
+ * @property {(best: Design, capital: Card, site: Card[]) => Content} cards
+ * @property {(designs: Design[], power: (design: Design) => Figure, summary: (design: Design) => string) => Content} charts
  */
 
 const GOALS = { cost: "cheapest", time: "fastest", power: "most frugal", "cost-per-run": "one with the cheapest run" };
 
-/** @type {(design: Design) => string} */
+/** @type {(design: {breaks: Record<string, Limit>}) => string} */
 const breakList = (design) => Object.entries(design.breaks).map(([name, { used, allowed }]) =>
   (allowed > 0 ? `${name} by ${quantity(Number((used / allowed - 1).toPrecision(2)), "fraction")}` : name)).join(" and ");
 
@@ -72,8 +81,38 @@ function frontSection(title, designs, x, valueOf, limit, tipOf) {
   remark(known.length < designs.length && `Not drawn: ${counted(designs.length - known.length, "design")} not simulated or not priced.`));
 }
 
+/** @type {(params: Record<string, string>) => string} */
+const wordsOf = (params) => Object.entries(params).map(([name, value]) => `${name}=${value}`).join(" ");
 /** @type {(design: Design) => string} */
-const layoutOf = (design) => Object.entries(design.layouts[0]?.params ?? {}).map(([name, value]) => `${name}=${value}`).join(" ");
+const layoutOf = (design) => wordsOf(design.layouts[0]?.params ?? {});
+/** @type {(title: string, cell: (design: Design) => string) => Column<Design>} */
+const ifRun = (title, cell) => figureColumn(title, (design) => !design.error && cell(design));
+
+/** @type {(axes: SweptAxis[], currency: string) => SearchView} */
+function jobView(axes, currency) {
+  /** @type {(design: Design) => string} */
+  const speed = (design) => time(design.same_work_time_s);
+  /** @type {(design: Design) => string} */
+  const timeSpan = (design) => span(design.same_work_time_interval_s);
+  /** @type {(design: Design) => string} */
+  const costSpan = (design) => moneySpan(design.same_work_cost_interval, currency);
+  return {
+    goals: GOALS,
+    measure: "time",
+    speed,
+    speedColumns: [ifRun("time", speed), ifRun("90 % within", timeSpan)],
+    costColumns: [ifRun("one run", (design) => money(design.same_work_cost, currency)), ifRun("90 % within", costSpan)],
+    cards: (best, capital, site) => cards(["time", speed(best), within(timeSpan(best))], capital,
+      ["one run", money(best.same_work_cost, currency), within(costSpan(best))], ...site),
+    charts(designs, power, summary) {
+      /** @type {(design: Design) => string} */
+      const tipOf = (design) => lines(labelOf(design, axes), layoutOf(design), summary(design), within(timeSpan(design)), verdictOf(design));
+      return (designs.length > 1 || !designs[0].chosen) && beside(
+        frontSection("Cost and time", designs, { title: `capital, in ${currency}`, dimension: "money" }, (design) => design.capex, "budget", tipOf),
+        frontSection("Power and time", designs, { title: "site power", dimension: "power" }, power, "site_power", tipOf));
+    },
+  };
+}
 
 /** @type {(layouts: LayoutTable) => Content} */
 function layoutsSection({ title, titles, alignment, rows, remark: text }) {
@@ -89,6 +128,7 @@ function layoutsSection({ title, titles, alignment, rows, remark: text }) {
  */
 function searchPage(report, { heading: context, axes, pue, power_basis: basis, terms, layouts, chosen }) {
   const best = report.recommended, miss = report.nearest_miss;
+  const view = report.service ? serviceView(report.service, axes, report.currency) : jobView(axes, report.currency);
   /** @type {CostText} */
   const cost = (amount) => money(amount, report.currency);
   /** @type {(design: Design) => Figure} */
@@ -97,38 +137,27 @@ function searchPage(report, { heading: context, axes, pue, power_basis: basis, t
     return watts && watts * pue;
   };
   /** @type {(design: Design) => string} */
-  const summary = (design) => `${time(design.same_work_time_s)}, ${design.capex === null ? "unpriced" : cost(design.capex)}, ${quantity(power(design), "power")}`;
+  const summary = (design) => `${view.speed(design)}, ${design.capex === null ? "unpriced" : cost(design.capex)}, ${quantity(power(design), "power")}`;
   /** @type {(design: Design) => boolean} */
   const isBest = (design) => JSON.stringify(design.params) === JSON.stringify(best?.params);
   const designs = [...report.designs.map((design) => ({ ...design, unbeaten: true, chosen: isBest(design) })), ...report.others];
-  /** @type {(design: Design) => string} */
-  const timeSpan = (design) => span(design.same_work_time_interval_s);
-  /** @type {(design: Design) => string} */
-  const costSpan = (design) => moneySpan(design.same_work_cost_interval, report.currency);
-  /** @type {(design: Design) => string} */
-  const tipOf = (design) => lines(labelOf(design, axes), layoutOf(design), summary(design), within(timeSpan(design)), verdictOf(design));
-  /** @type {(title: string, cell: (design: Design) => string) => Column<Design>} */
-  const ifRun = (title, cell) => figureColumn(title, (design) => !design.error && cell(design));
   const columns = [axisColumns(axes), !axes.some(({ name }) => name === "gpus") && ifRun("GPUs", (design) => quantity(design.gpus)),
-    ifRun("racks", (design) => quantity(design.racks)), ifRun("time", (design) => time(design.same_work_time_s)), ifRun("90 % within", timeSpan),
+    ifRun("racks", (design) => quantity(design.racks)), view.speedColumns,
     ifRun("capital", (design) => cost(design.capex)), ifRun("site power", (design) => quantity(power(design), "power")),
-    ifRun("one run", (design) => cost(design.same_work_cost)), ifRun("90 % within", costSpan),
-    textColumn("layout", (/** @type {Design} */ design) => !design.error && layoutOf(design)), textColumn("", verdictOf)];
+    view.costColumns, textColumn("layout", (/** @type {Design} */ design) => !design.error && layoutOf(design)), textColumn("", verdictOf)];
   const unbeaten = designs.filter((design) => design.unbeaten);
   const compares = designs.length > 1 || !best;
   return [
     heading([context, terms, counted(designs.length, "design")].filter(Boolean).join(" · "),
       best ? `Recommended: ${chosen || "the one design"}` : unbeaten.length > 0 ? "No priced design fits" : "No design fits",
-      best && compares && `It is the ${GOALS[report.goal]} within the limits.`,
+      best && compares && `It is the ${view.goals[report.goal]} within the limits.`,
       miss && `The nearest miss is ${labelOf(miss, axes) || "the one design"} (${summary(miss)}), which breaks ${breakList(miss)}.`),
     report.doubts.map((doubt) => alertBox(doubt)),
-    best && cards(["time", time(best.same_work_time_s), within(timeSpan(best))], ["capital", cost(best.capex)],
-      ["one run", cost(best.same_work_cost), within(costSpan(best))],
+    best && view.cards(best, ["capital", cost(best.capex)], [
       ["site power", quantity(power(best), "power"), `${basis}, at PUE ${pue}`],
-      ["size", counted(best.gpus, "GPU"), `${counted(best.nodes, "node")} in ${counted(best.racks, "rack")}`]),
-    compares && beside(frontSection("Cost and time", designs, { title: `capital, in ${report.currency}`, dimension: "money" }, (design) => design.capex, "budget", tipOf),
-      frontSection("Power and time", designs, { title: "site power", dimension: "power" }, power, "site_power", tipOf)),
-    compares && unbeaten.length > 0 && section("No other design beats these on time, cost and power", table(unbeaten, columns, (design) => design.chosen)),
+      ["size", counted(best.gpus, "GPU"), `${counted(best.nodes, "node")} in ${counted(best.racks, "rack")}`]]),
+    view.charts(designs, power, summary),
+    compares && unbeaten.length > 0 && section(`No other design beats these on ${view.measure}, cost and power`, table(unbeaten, columns, (design) => design.chosen)),
     layouts && layoutsSection(layouts),
     report.others.length > 0 && folded(counted(report.others.length, "other design"), table(report.others, columns)),
     listed("Notes", report.notes),

@@ -3,7 +3,7 @@
 /**
  * @typedef {{name: string, stride: number, numbers: number[] | null, dimension: string, size: boolean}} SweptAxis
  * @typedef {{params: Record<string, string>, ignored: string[], error?: string}} GridPoint
- * @typedef {GridPoint & {time_s: number, time_interval_s?: Interval, speedup: Figure, efficiency: Figure,
+ * @typedef {GridPoint & ServiceLevel & {time_s: number, time_interval_s?: Interval, speedup: Figure, efficiency: Figure,
  *   energy_j: number, energy_interval_j?: Interval, metric_intervals?: Record<string, Interval>, gpus_used: number}} SweptRow
  * @typedef {{series: number, job_time_s: number, job_time_interval_s?: Interval, workers: number, critical_path_s: Split,
  *   metrics: Record<string, {text: string, interval: string, value: Figure, dimension: string}>}} SweptExtra
@@ -135,12 +135,17 @@ function causeSection(rows, axes) {
     remark(shown.length < rows.length && `These are the fastest ${shown.length} of ${quantity(rows.length)} points.`));
 }
 
+/** @type {(axes: SweptAxis[]) => Column<Row> | Nothing} */
+const gpuColumn = (axes) => !axes.some(({ name }) => name === "gpus") && figureColumn("GPUs", (row) => row.gpus_used > 0 && quantity(row.gpus_used));
+/** @type {(names: string[]) => Column<Row>[]} */
+const metricColumns = (names) => names.map((name) => figureColumn(words(name), (row) => row.more.metrics[name]?.text));
+
 /** @type {(rows: Row[], axes: SweptAxis[], fastest: Row, job: string) => Content} */
 function pointTable(rows, axes, fastest, job) {
   const metrics = varyingMetrics(rows).filter((name) => name !== "job_time"), steps = rows.some(isStep);
   return section("Every point that ran", table(rows, [
     axisColumns(axes),
-    !axes.some(({ name }) => name === "gpus") && figureColumn("GPUs", (row) => row.gpus_used > 0 && quantity(row.gpus_used)),
+    gpuColumn(axes),
     figureColumn(`for ${job}`, (row) => steps && time(jobTime(row))),
     figureColumn("90 % within", (row) => steps && span(row.more.job_time_interval_s)),
     figureColumn("time", (row) => time(row.time_s)),
@@ -148,12 +153,30 @@ function pointTable(rows, axes, fastest, job) {
     figureColumn("speed-up", (row) => row.speedup?.toFixed(2)),
     figureColumn("efficiency", (row) => row.efficiency !== null && percent(row.efficiency)),
     figureColumn("energy", (row) => row.energy_j > 0 && quantity(row.energy_j, "energy")),
-    metrics.map((name) => figureColumn(words(name), (row) => row.more.metrics[name]?.text)),
+    metricColumns(metrics),
   ], (row) => row === fastest));
 }
 
 /**
- * @param {{scenario: string, rows: SweptRow[], scaling: unknown[]}} report
+ * @typedef {{answer: string, lead?: string | Nothing, sections: Content}} SweepView what depends on the kind of scenario
+ */
+
+/** @type {(scenario: string, ran: Row[], axes: SweptAxis[], work: string | null) => SweepView} */
+function jobSweep(scenario, ran, axes, work) {
+  const [fastest, slowest] = [1, -1].map((sign) => ran.reduce((a, b) => (sign * jobTime(b) < sign * jobTime(a) ? b : a)));
+  const job = work ?? "the whole job", subject = ran.some(isStep) ? `For ${job}, ${scenario}` : scenario;
+  const answer = fastest === slowest ? `${subject} takes ${time(jobTime(fastest))}`
+    : `${subject} takes from ${time(jobTime(fastest))} to ${time(jobTime(slowest))}`;
+  const latencies = hasFixedTime(ran) ? ran.flatMap((row) => row.more.metrics.latency?.value ?? []) : [];
+  return {
+    answer: latencies.length > 0 ? `${subject} has a mean latency from ${time(least(latencies))} to ${time(most(latencies))}` : answer,
+    lead: fastest !== slowest && latencies.length === 0 && `The shortest time is that of ${labelOf(fastest, axes)}.`,
+    sections: [curveSections(ran, axes, job), causeSection(ran, axes), pointTable(ran, axes, fastest, job)],
+  };
+}
+
+/**
+ * @param {{scenario: string, rows: SweptRow[], scaling: unknown[], service?: Service}} report
  * @param {{heading: string, axes: SweptAxis[], points: (SweptExtra | null)[], distinct: number[], remarks: string[],
  *   work: string | null}} extra `work` is what the times are scaled to, where the points do different amounts
  */
@@ -161,19 +184,12 @@ function sweepPage(report, { heading: context, axes, points, distinct, remarks, 
   const rows = distinct.map((index) => ({ ...report.rows[index], index, more: points[index] }));
   const ran = present(rows.map((row) => row.more && { ...row, more: row.more }));
   const series = report.scaling.length, led = series <= 3 ? series : 0;
-  const [fastest, slowest] = [1, -1].map((sign) => ran.reduce((a, b) => (sign * jobTime(b) < sign * jobTime(a) ? b : a)));
-  const job = work ?? "the whole job", subject = ran.some(isStep) ? `For ${job}, ${report.scenario}` : report.scenario;
-  const answer = fastest === slowest ? `${subject} takes ${time(jobTime(fastest))}`
-    : `${subject} takes from ${time(jobTime(fastest))} to ${time(jobTime(slowest))}`;
-  const latencies = hasFixedTime(ran) ? ran.flatMap((row) => row.more.metrics.latency?.value ?? []) : [];
+  const { answer, lead, sections } = report.service ? serviceSweep(report.service, report.scenario, ran, axes)
+    : jobSweep(report.scenario, ran, axes, work);
   return [
-    heading(`${context} · ${counted(rows.length, "point")}`,
-      latencies.length > 0 ? `${subject} has a mean latency from ${time(least(latencies))} to ${time(most(latencies))}` : answer,
-      fastest !== slowest && latencies.length === 0 && `The shortest time is that of ${labelOf(fastest, axes)}.`, remarks.slice(0, led)),
+    heading(`${context} · ${counted(rows.length, "point")}`, answer, lead, remarks.slice(0, led)),
     ran.length < rows.length && alertBox(`${counted(rows.length - ran.length, "point")} failed; the reasons are listed below.`),
-    curveSections(ran, axes, job),
-    causeSection(ran, axes),
-    pointTable(ran, axes, fastest, job),
+    sections,
     ran.length < rows.length && section("Points that failed",
       table(rows.filter((row) => !row.more), [axisColumns(axes), textColumn("why", (row) => row.error?.split("\n")[0])])),
     listed("Notes", remarks.slice(led, led + MOST_TABLE_ROWS).map((text) => text.replace(/^Note: /, "").replace(/^Note on/, "On"))),
