@@ -195,6 +195,26 @@ const CHECKS = {
     says(one(layouts, "tr", -1), "plain");
     check(all(page, ".chart").length === 0, "one design is plotted");
   },
+  serviceSweep(page) {
+    const chart = sectionOf(page, "Throughput and latency");
+    says(one(page, "h1"), "step time of 20 ms to 60 ms");
+    check(all(chart, "path[fill=none]").length === 2, "it has not a line for each tp");
+    const [first, second, third] = all(chart, "circle").map((dot) => Number(dot.getAttribute("cx")));
+    check(Math.abs((third - second) / (second - first) - 2) < 0.01, "the dots are not at 30, 40 and 60 ms");
+    says(hover(one(chart, "circle[fill=white]")), "target is 55 ms, and a step takes 60 ms");
+  },
+  serviceSearch(page) {
+    for (const chart of ["Throughput and latency", "Cost and latency"].map((title) => sectionOf(page, title))) {
+      check(all(chart, "circle").length === 12 && all(chart, "circle[fill=white]").length === 6, "not 6 of 12 layouts miss");
+      says(hover(one(chart, "circle", -1)), "cache=fp8 replicas=2 tp=4");
+    }
+    says(one(page, ".cards"), "a million tokens");
+    check(!textOf(one(page, "main")).includes("one run"), "a service has a run");
+  },
+  servicePlan(page) {
+    for (const part of ["30 ms", "met, at 75 %", "a million tokens"]) says(one(page, ".cards", 1), part);
+    check(!textOf(one(page, "main")).includes("one run"), "a service has a run");
+  },
   noDesign: (page) => says(one(page, "h1"), "No design fits"),
   plan(page) {
     says(one(page, "h1"), "64 GPUs");

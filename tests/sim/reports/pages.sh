@@ -64,6 +64,10 @@ page jobSearch search "${job[@]}" gpus=16,64 deadline="$deadline" --as-given
 page jobPlan plan "${job[@]}" gpus=16 deadline="$deadline"
 page search search stencil iterations=1 nodes=1,2,4 site_power=30kW --all
 misfit=1 page noDesign search stencil iterations=1 nodes=1,2 site_power=1kW 2>/dev/null
+service=tests/cli/toy_service.lua
+page serviceSweep sweep $service users=10,20,40 tp=2,4 replicas=1 target=55ms
+page serviceSearch search $service target=32ms platform=dgx-h100,dgx-b200
+page servicePlan plan $service tp=4 replicas=2 target=40ms
 page plan plan platform=dgx-h100 nodes=8
 page nvl72 plan copy platform=gb200-nvl72 gpus=576
 page unpowered plan gpu=gpu gpu_link=pcie
