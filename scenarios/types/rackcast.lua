@@ -24,6 +24,10 @@
 ---@field names_software boolean? whether fitted constants hold only for the value that they were fitted with
 ---@field label_beside string? a column of measured runs, beside which a cell that is none of the choices is a label
 
+---@class Service two of a scenario's metrics; a distribution stands for its mean
+---@field latency string a time
+---@field throughput string
+
 ---@class Scenario
 ---@field run fun(rank: Rank, p: table, shared: any) the program of each rank
 ---@field params table<string, Parameter>?
@@ -34,6 +38,7 @@
 ---@field layouts (fun(p: table, cluster: Cluster, room: integer?): table[]?)? parameters for a search to try
 ---@field fitted boolean? whether its kernels' speeds were fitted to measured runs
 ---@field measured table<string, string>? columns of measured seconds, and the metric that predicts each
+---@field service Service? it is judged by latency and throughput under a load, and not by the time of its run
 ---@field setup (fun(p: table, cluster: Cluster): any)? runs once before the ranks, and returns `shared`
 ---@field replica (fun(id: integer, p: table, shared: any): integer)? the copy of the program that a rank is in
 ---@field lockstep (fun(p: table, shared: any): integer)? ranks in a row that do the same at the same time
