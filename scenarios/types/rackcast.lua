@@ -28,6 +28,10 @@
 ---@field faster number above 0, and at most 5
 ---@field slower number above 0, and at most 5
 
+---@class Service two of a scenario's metrics; a distribution stands for its mean
+---@field latency string a time
+---@field throughput string
+
 ---@class Scenario
 ---@field run fun(rank: Rank, p: table, shared: any) the program of each rank
 ---@field params table<string, Parameter>?
@@ -39,6 +43,7 @@
 ---@field fitted boolean? whether its kernels' speeds were fitted to measured runs
 ---@field measured table<string, string>? columns of measured seconds, and the metric that predicts each
 ---@field doubts table<string, Doubt>? how far each of these time metrics, or its mean, can be trusted
+---@field service Service? it is judged by latency and throughput under a load, and not by the time of its run
 ---@field setup (fun(p: table, cluster: Cluster): any)? runs once before the ranks, and returns `shared`
 ---@field replica (fun(id: integer, p: table, shared: any): integer)? the copy of the program that a rank is in
 ---@field lockstep (fun(p: table, shared: any): integer)? ranks in a row that do the same at the same time
