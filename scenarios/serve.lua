@@ -2,6 +2,7 @@ local fleets = require "serving_fleet"
 local layouts = require "serving_layout"
 local loads = require "serving_load"
 local report = require "serving_report"
+local search = require "serving_search"
 local stacks = require "serving_stacks"
 local transformers = require "transformers"
 
@@ -9,7 +10,7 @@ local function count(help, most, least) return { nil, help, type = "count", min 
 
 local params = {
   model = { "llama3.1-8b", "a preset or a config.json", type = "file", choices = transformers.names },
-  precision = { "bf16", "of the weights", choices = { "bf16", "fp8", "fp4" } },
+  precision = { "bf16", "of the weights", choices = { "bf16", "fp16", "fp8", "fp4" } },
   kv_precision = { nil, "of the KV cache; fp8 where the GPU multiplies in fp8 or fp4", choices = { "bf16", "fp8" } },
 
   input_tokens = count("of a request; 1024 unless given"),
@@ -17,7 +18,7 @@ local params = {
   length_spread = { nil, "lengths are uniform from this share below those, up to them", type = "fraction", max = 1 },
   prefix_hit = { 0.0, "share of each prompt that is found in the prefix cache", type = "fraction", max = 1 },
   concurrency = count("clients of a closed loop, in all; 32 for each replica unless given"),
-  start = { nil, "of those clients; together unless a target is given", choices = { "together", "spread" } },
+  start = { nil, "of those clients; together if lengths vary and no target is given", choices = { "together", "spread" } },
   request_rate = { nil, "Poisson arrivals a second, in place of a closed loop", type = "number", min = 1e-6, max = 1e9 },
   trace = { nil, "a CSV of arrival_s, input_tokens and output_tokens, in place of all those", type = "file" },
   requests = count("in all; enough for a steady state unless given", 1e9),
@@ -52,9 +53,9 @@ for _, role in ipairs { "prefill", "decode" } do
 end
 
 for _, constant in ipairs(stacks.constants) do
-  local is_time = constant.type == "time"
   params[constant.name] = { function(p) return stacks.known[p.stack][constant.name] end, constant.help,
-    type = constant.type, min = is_time and 0 or 0.01, max = 10, fit = constant.fit }
+    type = constant.type, min = constant.type == "time" and 0 or 0.01, max = constant.type ~= "rate" and 10 or nil,
+    fit = constant.fit }
 end
 
 local function model_of(p) return (transformers.describe { model = p.model }) end
@@ -67,11 +68,11 @@ local function setting_of(p, cluster)
     cluster = cluster }
 end
 
-local function check_size(p, layout, gpus)
+local function replicas_in(p, layout, gpus)
   if p.replicas and gpus < p.replicas * layout.gpus or gpus < layout.gpus then
     error(("this layout takes %d GPUs, and there are %d"):format((p.replicas or 1) * layout.gpus, gpus), 0)
   end
-  return (p.replicas or gpus // layout.gpus) * layout.gpus
+  return p.replicas or gpus // layout.gpus
 end
 
 return scenario {
@@ -79,26 +80,28 @@ return scenario {
   platform = "dgx-h200",
   fitted = true,
   measured = { ttft_s = "ttft", tpot_s = "tpot" },
+  doubts = { ttft = { faster = 0.6, slower = 0.9 }, tpot = { faster = 0.25, slower = 0.3 } },
+  service = { latency = "tpot", throughput = "tokens_per_gpu_second" },
   params = params,
 
   suggest = function(p) return layouts.suggest(layout_of(p), p.replicas) end,
 
-  ranks = function(p, room) return check_size(p, layout_of(p), room) end,
+  ranks = function(p, room)
+    local layout = layout_of(p)
+    return replicas_in(p, layout, room) * layout.gpus
+  end,
+
+  layouts = function(p, cluster, room) return search.shortlist(p, setting_of(p, cluster), loads.describe(p), room) end,
 
   setup = function(p, cluster)
     local setting = setting_of(p, cluster)
     local layout = layouts.describe(p, setting.model)
-    local used = check_size(p, layout, cluster.ranks)
-    if used ~= cluster.ranks then
-      error(("a replica takes %d GPUs, so %d of these %d would be left over; give gpus=%d, or another layout")
-        :format(layout.gpus, cluster.ranks - used, cluster.ranks, used), 0)
-    end
-    return fleets.new(setting, layout, loads.describe(p), p.router)
+    return fleets.new(setting, layout, replicas_in(p, layout, cluster.ranks), loads.describe(p), p.router)
   end,
 
   replica = function(id, _, fleet) return fleet:replica_of(id) end,
 
-  lockstep = function(_, fleet) return layouts.lockstep(fleet.layout) end,
+  lockstep = function(_, fleet) return layouts.lockstep(fleet.layout, fleet.cluster.ranks) end,
 
   run = function(rank, _, fleet) fleet:run(rank) end,
 

@@ -9,11 +9,13 @@ local inference = {}
 ---@field gemm_speed number
 ---@field fp8_speed number
 ---@field fp4_speed number
+---@field scaled_speed number
 ---@field grouped_speed number
 ---@field attention_speed number
 ---@field latent_speed number
 ---@field elementwise_speed number
 ---@field weight_speed number
+---@field multiprocessor_rate number
 ---@field fp4_weight_speed number
 ---@field expert_weight_speed number
 ---@field cache_speed number
@@ -30,12 +32,14 @@ local inference = {}
 ---@class inference.Format
 ---@field weights string the precision in which they are stored
 ---@field math string that in which they are multiplied
+---@field is_scaled boolean? whether each block of 128 x 128 has a scale of its own, which the product applies
 
 ---@class inference.Timer
 ---@field device Cluster|Rank
 ---@field gpu Figures
 ---@field software inference.Software
 ---@field byte_time number
+---@field reach number the share of the memory's rate that the multiprocessors can ask for
 local Timer = {}
 Timer.__index = Timer
 
@@ -45,7 +49,8 @@ inference.FIELDS = { "overhead", "weights", "cache", "arithmetic", "energy", "ke
 -- fully busy. Its arithmetic at full speed takes it the whole way. Fitted to whole layers on an H100.
 local AWAKE_POWER, MEMORY_POWER = 0.05, 0.75
 
-local DEPTH_SPLITS = { 1, 4 } -- a product with few tiles is also cut along its depth, to fill the GPU
+-- A product with few tiles is also cut along its depth to fill the GPU, and another kernel adds up the parts.
+local DEPTH_SPLITS, SMALL_TILE = { 1, 4 }, 64
 
 -- Small kernels that a grouped product needs to find its groups, and attention to join the parts of a long context.
 local HELPER_KERNELS = 2
@@ -76,8 +81,11 @@ function inference.seconds(cost) return cost.overhead + cost.weights + cost.cach
 ---@return inference.Timer
 function inference.timer(device, software)
   local terabyte = 1e12 -- far more than the L2 cache holds: a step reads each weight and key once
-  return setmetatable({ device = device, gpu = device.gpu, software = software,
-    byte_time = device:kernel_time { bytes = terabyte } / terabyte }, Timer)
+  local gpu, byte_time = device.gpu, device:kernel_time { bytes = terabyte } / terabyte
+  -- A multiprocessor has only so many loads in flight, so a faster memory is harder to keep busy.
+  local demand = gpu.multiprocessors > 1 and 1 / byte_time / gpu.multiprocessors / software.multiprocessor_rate or 0
+  return setmetatable({ device = device, gpu = gpu, software = software, byte_time = byte_time,
+    reach = (1 + demand ^ 4) ^ -0.25 }, Timer)
 end
 
 ---`memory` and `arithmetic` are the times that each would take at its full speed.
@@ -115,10 +123,11 @@ function Timer:roofs(shape, format)
   return memory(format.weights), tiled > 1.001 * memory(format.math) and tiled or plain, plain
 end
 
-function Timer:speeds(format)
+---Factors on a product's speeds of reading and of multiplying.
+function Timer:speeds(format, read_speed)
   local software = self.software
-  return format.weights == "fp4" and software.fp4_weight_speed or software.weight_speed,
-    software[format.math .. "_speed"] or software.gemm_speed
+  local scaled = format.is_scaled and software.scaled_speed or 1
+  return scaled * self.reach * read_speed, scaled * (software[format.math .. "_speed"] or software.gemm_speed)
 end
 
 ---`m` tokens through a linear layer of `k` inputs and `n` outputs.
@@ -127,9 +136,11 @@ end
 ---@return inference.Cost
 function Timer:product(shape, format)
   local memory, tiled, plain = self:roofs(shape, format)
-  local read_speed, math_speed = self:speeds(format)
+  local read_speed, math_speed = self:speeds(format,
+    format.weights == "fp4" and self.software.fp4_weight_speed or self.software.weight_speed)
   local reading, multiplying = memory / read_speed, tiled / math_speed
-  return cost_of(self.gpu.gemm_gap, reading > multiplying and "weights" or "arithmetic", math.max(reading, multiplying),
+  local is_split = math.ceil(shape.m / SMALL_TILE) * shape.n / SMALL_TILE < self.gpu.multiprocessors / 3
+  return cost_of(self.gpu.gemm_gap + (is_split and self.software.kernel_floor or 0), reading > multiplying and "weights" or "arithmetic", math.max(reading, multiplying),
     memory, plain)
 end
 
@@ -140,8 +151,8 @@ end
 ---@return inference.Cost
 function Timer:grouped_product(shape, format)
   local memory, _, plain = self:roofs(shape, format)
-  local software, _, math_speed = self.software, self:speeds(format)
-  local reading, multiplying = memory / software.expert_weight_speed, plain / math_speed / software.grouped_speed
+  local software, read_speed, math_speed = self.software, self:speeds(format, self.software.expert_weight_speed)
+  local reading, multiplying = memory / read_speed, plain / math_speed / software.grouped_speed
   local cost = cost_of(self.gpu.gemm_gap + HELPER_KERNELS * software.kernel_floor,
     reading > multiplying and "weights" or "arithmetic", hypot(reading, multiplying), memory, plain)
   cost.kernels = 1 + HELPER_KERNELS

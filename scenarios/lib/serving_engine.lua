@@ -57,13 +57,15 @@ function Engine:receive(rank, request, ready)
   self:wake(rank)
 end
 
----A worker's front end tokenizes one prompt at a time.
+---A worker has a front end for each attention rank, which takes one request at a time.
 ---@param rank Rank the caller's
 ---@param request serving.Request
 function Engine:submit(rank, request)
   local worker, stack = self.worker, self.stack
-  worker.tokenized = math.max(worker.tokenized or 0, rank:now()) + stack.tokenize_time * request.input
-  self:receive(rank, request, worker.tokenized + stack.request_time)
+  local seconds, start = stack.admission_time + stack.tokenize_time * request.input, rank:now()
+  start = math.max(start, worker.front_end_free or 0)
+  worker.front_end_free = start + seconds / worker.pool.dp
+  self:receive(rank, request, start + seconds + stack.request_time)
 end
 
 ---Returns false when no more requests will come. An overlapped scheduler planned this step a step ago.
@@ -190,7 +192,7 @@ function Engine:step()
   local seconds = rank:now() - began
   self:record(work, step, count, gpu_seconds, seconds)
   self.slowness, self.held_for = seconds / count / step.time, to_hold > 0 and self.held_for + count or 0
-  self.lag = self.stack.overlapped and seconds / count or 0
+  self.lag = self.stack.overlapped and role ~= "prefill" and seconds / count or 0
   local tokens, prefilled, ended = batch:advance(count)
   self.generated = self.generated + tokens
   for _, request in ipairs(prefilled) do

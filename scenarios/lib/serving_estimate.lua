@@ -37,7 +37,7 @@ end
 ---The time to the first token, where the steps with prompts take `seconds` each and `use` of the worker's time. The wait
 ---is that of an M/D/1 queue, doubled for its tail.
 local function first_token_time(stack, load, seconds, use)
-  return stack.request_time + stack.tokenize_time * load.mean_input + seconds * (1 + use / math.max(1e-3, 1 - use))
+  return stack.request_time + stack.admission_time + stack.tokenize_time * load.mean_input + seconds * (1 + use / math.max(1e-3, 1 - use))
 end
 
 ---@param costs serving.Costs

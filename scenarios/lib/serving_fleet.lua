@@ -15,6 +15,7 @@ local fleets = {}
 ---@field layout serving.Layout
 ---@field load serving.Load
 ---@field replicas integer
+---@field spare_gpus integer of those that gpus= gave
 ---@field router string
 ---@field cells integer sets of clients: one for each replica, or one for all where the router looks at their loads
 ---@field concurrency integer? of the whole fleet, as simulated
@@ -75,11 +76,14 @@ function Fleet:share_of(cell)
   return share
 end
 
+---Clients that start one by one need fewer turns: the first and the last, and enough between them to measure.
 function Fleet:size_closed_loop(costs)
   local load, workers = self.load, self.replicas * self.layout.decode.workers
   local batch = math.max(1, math.min(self.concurrency / workers, estimate.most_batch(costs, load)))
   self.lifetime = self.concurrency / workers / estimate.at_batch(costs, load, batch).rate
-  self.requests, self.odd_requests = load.requests or REQUESTS_A_CLIENT * self.concurrency, 0
+  local each = self.concurrency / (self.is_folded and self.cells or 1)
+  local turns = load.is_spread and math.ceil(math.min(REQUESTS_A_CLIENT, 2 + math.max(2, LEAST_ARRIVALS / each)))
+  self.requests, self.odd_requests = load.requests or (turns or REQUESTS_A_CLIENT) * self.concurrency, 0
   if self.is_folded then return end
   self.odd_requests = self.requests
   for cell = 0, self.cells - 1 do
@@ -99,7 +103,7 @@ function Fleet:size_load()
   self.concurrency = load.concurrency or not load.rate and loads.CLIENTS_A_REPLICA * self.replicas or nil
   if load.rate and self.concurrency and self.concurrency < self.cells then self.cells = 1 end
   self.is_folded = self.cells > 1 and not load.trace and is_even(self.concurrency, self.cells)
-    and is_even(load.requests, self.cells)
+    and is_even(load.requests, self.cells) and self.spare_gpus == 0
   if self.is_folded and self.concurrency then self.concurrency = self.cells * self:part(self.concurrency, 0) end
   local costs = steps.costs(self, self.layout.decode, self.cluster)
   self.kv_tokens = math.floor(costs.shard.pool.dp * costs.shard.capacity * load.longest
@@ -113,12 +117,13 @@ end
 
 ---@param setting serving.Setting
 ---@param layout serving.Layout
+---@param replicas integer
 ---@param load serving.Load
 ---@param router string
 ---@return serving.Fleet
-function fleets.new(setting, layout, load, router)
-  local replicas = setting.cluster.ranks // layout.gpus
+function fleets.new(setting, layout, replicas, load, router)
   local self = setmetatable({ layout = layout, load = load, replicas = replicas, router = router,
+    spare_gpus = setting.cluster.ranks - replicas * layout.gpus,
     cells = router == "least-loaded" and 1 or replicas, clients = {}, workers = {}, tallies = {} }, Fleet)
   for key, value in pairs(setting) do self[key] = value end
   for _, pool in ipairs(layout.pools) do
@@ -164,6 +169,7 @@ end
 
 ---@param rank Rank
 function Fleet:run(rank)
+  if rank.id >= self.replicas * self.layout.gpus then return end
   local replica, pool, number = layouts.place(self, rank.id)
   local first, cell = layouts.first_rank(self, replica, pool, number), replica % self.cells
   self.clients[cell] = self.clients[cell] or clients.new(self.load, self:share_of(cell))

@@ -1,7 +1,7 @@
 -- Which GPUs serve what. A worker is one copy of the model. A replica is one worker that does everything, or a pool of
 -- prefill workers with a pool of decode workers. The fleet is a number of replicas behind a router.
 local blocks = require "transformer_blocks"
-local groups = require "training_groups"
+local divisors = require "divisors"
 local kernels = require "kernels"
 
 local layouts = {}
@@ -114,13 +114,19 @@ function layouts.describe(p, model)
 end
 
 ---An NVLink domain keeps a replica together if it can, and else a worker, or a stage of one.
+local function segments(layout) return { layout.pools[1].width, layout.pools[1].gpus, layout.gpus } end
+
+---The most ranks in a row that are kept inside one domain of so many.
+---@param layout serving.Layout
+---@param domain integer
+---@return integer
+function layouts.segment(layout, domain) return divisors.largest_within(segments(layout), domain) end
+
 ---@param layout serving.Layout
 ---@param replicas integer?
 ---@return table
 function layouts.suggest(layout, replicas)
-  local largest = layout.pools[1]
-  return { gpus = layout.gpus * (replicas or 1), insist = replicas ~= nil,
-    segment = ("%d/%d/%d"):format(largest.width, largest.gpus, layout.gpus) }
+  return { gpus = layout.gpus * (replicas or 1), insist = replicas ~= nil, segment = table.concat(segments(layout), "/") }
 end
 
 ---The first rank of a worker. Replicas that fit a domain lie side by side. Otherwise all the larger workers come first,
@@ -157,11 +163,12 @@ end
 
 ---The most ranks in a row, a power of two, that lie in one stage of one worker and that its groups cut evenly.
 ---@param layout serving.Layout
+---@param ranks integer of the job, which may have some to spare
 ---@return integer
-function layouts.lockstep(layout)
-  local width = 0
+function layouts.lockstep(layout, ranks)
+  local width = ranks
   for _, pool in ipairs(layout.pools) do
-    width = groups.gcd(width, pool.tp & (pool.tp - 1) == 0 and pool.width or pool.tp)
+    width = divisors.gcd(width, pool.tp & (pool.tp - 1) == 0 and pool.width or pool.tp)
   end
   return width & -width
 end

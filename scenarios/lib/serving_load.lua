@@ -43,7 +43,9 @@ end
 function loads.describe(p)
   local load = p.trace and of_trace(p) or of_lengths(p)
   load.concurrency, load.prefix_hit = p.concurrency, p.prefix_hit
-  load.is_spread = p.start == "spread" or not p.start and (p.ttft_target or p.tpot_target) ~= nil
+  -- Clients whose requests are all alike would stay in the step in which they start, as no real load does.
+  local is_benchmark = (p.length_spread or 0) > 0 and not (p.ttft_target or p.tpot_target)
+  load.is_spread = p.start == "spread" or not p.start and not is_benchmark
   return load
 end
 

@@ -116,6 +116,10 @@ end
 
 local function note_load(result, fleet)
   local load = fleet.load
+  if fleet.spare_gpus > 0 then
+    result:note(("A replica takes %s, so %d are left over and stand idle. They count in the figures for each GPU.")
+      :format(several(fleet.layout.gpus, "GPU"), fleet.spare_gpus))
+  end
   if load.concurrency and load.concurrency ~= fleet.concurrency then
     result:note(("%d clients were simulated, so that each replica has the same number."):format(fleet.concurrency))
   end

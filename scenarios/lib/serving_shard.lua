@@ -38,20 +38,21 @@ local shards = {}
 
 local function wide(gpu) return gpu.bf16 > 0 and "bf16" or "fp16" end
 
----Checkpoints of mixtures in fp4 leave attention in 16 bits, as it is a small part of their weights. A GPU that lacks
----the format widens the weights as it reads them.
+---Checkpoints of mixtures in fp4 leave attention in 16 bits, as it is a small part of their weights, and those in fp8
+---scale blocks. A GPU that lacks the format widens the weights as it reads them.
 local function format_of(setting, gpu, operator, in_attention)
   local precision = setting.precision
   if operator.wide or operator.kind ~= "linear" or precision == "fp4" and in_attention and setting.model.experts > 1 then
     precision = wide(gpu)
   end
-  return { weights = precision, math = gpu[precision] > 0 and precision or wide(gpu) }
+  return { weights = precision, math = gpu[precision] > 0 and precision or wide(gpu),
+    is_scaled = precision == "fp8" and setting.model.experts > 1 }
 end
 
 ---The cache is in fp8 where the GPU multiplies the weights in fp8 or fp4.
 local function cache_format(setting, gpu)
   local is_narrow = kernels.bytes[setting.precision] < 2 and gpu[setting.precision] > 0
-  local has_kernel = not (setting.model.latent and setting.stack.wide_latent_cache and gpu.fp4 == 0)
+  local has_kernel = gpu.fp4 > 0 or not setting.stack.wide_cache
   return setting.kv_precision or is_narrow and has_kernel and "fp8" or wide(gpu)
 end
 

@@ -15,7 +15,7 @@ local stacks = {}
 ---@field memory_share number of the GPU's memory that it takes, unless `share_of_free`
 ---@field share_of_free boolean? whether that is the cache's share of what the weights leave
 ---@field reserved_memory number bytes for activations, graphs and libraries
----@field wide_latent_cache boolean? whether a latent cache stays in 16 bits on GPUs before Blackwell
+---@field wide_cache boolean? whether the cache stays in 16 bits on GPUs before Blackwell
 ---@field cuda_graphs boolean
 ---@field direct_speed number
 ---@field exchange_latency number
@@ -23,6 +23,7 @@ local stacks = {}
 ---@field launch_time number
 ---@field schedule_time number
 ---@field token_time number
+---@field admission_time number
 ---@field tokenize_time number
 ---@field request_time number
 
@@ -45,6 +46,8 @@ end
 stacks.constants = {
   time("kernel_floor", "of the smallest kernel in a graph", "0.5us", "10us", 0.4),
   speed("weight_speed", "share of the memory's rate at which products read weights", 0.4, 1.1, 0.08),
+  { name = "multiprocessor_rate", help = "the most that one multiprocessor reads of them", type = "rate",
+    fit = { min = "20GB/s", max = "200GB/s", width = 0.3 } },
   speed("fp4_weight_speed", "the same for weights in fp4", 0.3, 1.1, 0.25),
   speed("expert_weight_speed", "the same for experts' weights", 0.3, 1.1, 0.15),
   speed("cache_speed", "share of the memory's rate at which attention reads the cache", 0.3, 1.1, 0.15),
@@ -53,6 +56,7 @@ stacks.constants = {
   speed("gemm_speed", "factor on the GPU's speed in 16-bit products", 0.5, 1.15, 0.08),
   speed("fp8_speed", "factor on its speed in fp8 products", 0.5, 1.25, 0.12),
   speed("fp4_speed", "factor on its speed in fp4 products", 0.4, 1.25, 0.2),
+  speed("scaled_speed", "further factor for fp8 products whose blocks are scaled", 0.4, 1, 0.2),
   speed("grouped_speed", "further factor for the experts' products", 0.2, 1, 0.3),
   speed("attention_speed", "share of a product's speed that attention reaches", 0.2, 1.3, 0.25),
   speed("latent_speed", "the same for decoding from a latent cache", 0.15, 1.1, 0.4),
@@ -62,8 +66,9 @@ stacks.constants = {
   time("launch_time", "on the host, for each kernel of a step that has no graph", "1us", "200us", 0.8),
   time("schedule_time", "on the host, for each step", "50us", "20ms", 0.7),
   time("token_time", "on the host, for each request in a step", "0.5us", "200us", 1),
-  time("tokenize_time", "for each token of a prompt, one request at a time", "0.05us", "20us", 1),
-  time("request_time", "that the front end and the client add to each request", "1ms", "300ms", 1),
+  time("admission_time", "for each request in the front end, which takes one at a time", "0.1ms", "50ms", 1),
+  time("tokenize_time", "there for each token of a prompt", "0.05us", "20us", 1),
+  time("request_time", "that a request and its first token spend on their way", "1ms", "300ms", 1),
 }
 
 local usual = {
@@ -71,9 +76,10 @@ local usual = {
   fp8_cache_speed = 0.8, elementwise_speed = 0.7, gemm_speed = 1, fp8_speed = 1, fp4_speed = 0.9, grouped_speed = 0.85,
   attention_speed = 0.9, latent_speed = 0.6, direct_speed = 0.5, exchange_latency = 30e-6, expert_skew = 0.5,
   launch_time = 27e-6, schedule_time = 1e-3, token_time = 10e-6, tokenize_time = 2e-6, request_time = 15e-3,
-  aligning_wait = 0, cuda_graphs = true,
+  multiprocessor_rate = 64e9, scaled_speed = 0.85, admission_time = 2e-3, aligning_wait = 0, cuda_graphs = true,
 }
 
+stacks.neutral = usual
 local function stack(own) return setmetatable(own, { __index = usual }) end
 
 ---@type table<string, serving.Stack>
@@ -84,7 +90,7 @@ stacks.known = {
   },
   sglang = stack {
     prompts = "alone", step_tokens = 16384, max_batch = 4096, block_tokens = 1, reserved_output = 0.7,
-    overlapped = true, memory_share = 1, reserved_memory = 10 * 2 ^ 30, wide_latent_cache = true,
+    overlapped = true, memory_share = 1, reserved_memory = 10 * 2 ^ 30, wide_cache = true,
   },
   trtllm = stack {
     prompts = "whole", step_tokens = 16384, max_batch = 2048, block_tokens = 32, reserved_output = 1,

@@ -1,5 +1,7 @@
 -- Which ranks work together. Each pipeline stage numbers its ranks by tensor, context and data parallelism, and
 -- again, for the experts' layers, by their slices, the experts and their copies.
+local divisors = require "divisors"
+
 local groups = {}
 
 local HALVINGS = 3
@@ -7,11 +9,7 @@ local HALVINGS = 3
 ---From the innermost group to the outermost, as Megatron writes it.
 groups.orders = { "tp-cp-ep-dp-pp", "tp-cp-ep-pp-dp", "tp-cp-pp-ep-dp", "tp-pp-cp-ep-dp" }
 
----@param a integer
----@param b integer
----@return integer
-function groups.gcd(a, b) return b == 0 and a or groups.gcd(b, a % b) end
-local gcd = groups.gcd
+local gcd = divisors.gcd
 local function lcm(a, b) return a // gcd(a, b) * b end
 
 ---The ranks in a row that hold whole groups of each kind, from the innermost.
@@ -46,11 +44,7 @@ end
 ---@param layout { tp: integer, cp: integer, ep: integer, etp: integer, shards: integer?, order: string }
 ---@param domain integer
 ---@return integer
-function groups.segment(layout, domain)
-  local largest = 1
-  for _, ranks in ipairs(groups.segments(layout)) do largest = ranks <= domain and ranks or largest end
-  return largest
-end
+function groups.segment(layout, domain) return divisors.largest_within(groups.segments(layout), domain) end
 
 ---@class training.Mesh
 ---@field layout training.Layout

@@ -1,4 +1,5 @@
 -- How a training job is cut over its GPUs: the degrees that the user gave, and the preset's for the others.
+local divisors = require "divisors"
 local groups = require "training_groups"
 
 local layouts = {}
@@ -77,7 +78,7 @@ end
 ---@return training.Cut? nil, with the reason, if the degrees do not suit the model
 ---@return string?
 function layouts.cut(p, model, cut)
-  cut.etp = model.experts == 1 and 1 or p.etp or cut.tp // groups.gcd(cut.tp, cut.ep)
+  cut.etp = model.experts == 1 and 1 or p.etp or cut.tp // divisors.gcd(cut.tp, cut.ep)
   cut.copy, cut.shards, cut.order = cut.tp * cut.pp * cut.cp, p.shards, p.order
   cut.least_dp = groups.least_dp(cut)
   local reason = misfit(cut, model)
@@ -202,13 +203,13 @@ local function settle_sharding(layout, p, stack)
   if ranks // layout.tp % shards ~= 0 then refuse("shards=%d must divide dp x cp", shards) end
   -- Experts are sharded among their copies in the same ranks.
   local span = layout.has_experts and layout.zero > 0 and shards * layout.tp or 1
-  layout.sharers = { shared = shards, experts = span // groups.gcd(span, of_experts) }
+  layout.sharers = { shared = shards, experts = span // divisors.gcd(span, of_experts) }
 end
 
 local function settle_experts(layout, p, domain)
   layout.expert_skew = p.expert_skew or 0
   local together = domain - domain % groups.segment(layout, domain)
-  layout.expert_domains = layout.ep // groups.gcd(layout.ep, math.max(1, together // layout.etp))
+  layout.expert_domains = layout.ep // divisors.gcd(layout.ep, math.max(1, together // layout.etp))
   if p.ep_overlap and layout.ep > 1 and layout.zero >= 2 then refuse("ep_overlap needs sharding=none or zero1") end
   layout.ep_overlap = p.ep_overlap == true and layout.ep > 1
 end
