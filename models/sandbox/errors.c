@@ -5,15 +5,23 @@
 #include "models/base/text_order.h"
 #include "models/sandbox/files.h"
 
-void raise_error(lua_State *state, GError *error)
+static _Noreturn void raise_at_level(lua_State *state, GError *error, int level)
 {
     char message[1024];
     g_strlcpy(message, error->message, sizeof message);
     sandbox_of(state)->failure = error->code;
     g_error_free(error);
-    luaL_error(state, "%s", message);
+    luaL_where(state, level);
+    lua_pushstring(state, message);
+    lua_concat(state, 2);
+    lua_error(state);
     g_assert_not_reached();
 }
+
+void raise_error(lua_State *state, GError *error) { raise_at_level(state, error, 1); }
+
+/* Level 0 is the C function itself, which has no line. */
+void raise_refusal(lua_State *state, GError *error) { raise_at_level(state, error, 0); }
 
 void raise_message(lua_State *state, const char *format, ...)
 {
@@ -65,7 +73,10 @@ GError *error_of(lua_State *thread, int status, int rank)
         g_string_prepend(g_string_erase(text, 0, colon - text->str), sandbox->path);
 
     int line = own_line(thread);
-    if (!g_str_has_prefix(text->str, sandbox->path) && !files_at_fault(sandbox, text->str)) {
+    /* A stock script's own refusal is about the user's words, and its lines would mean nothing to them. */
+    bool is_refusal = sandbox->is_stock && status == LUA_ERRRUN &&
+                      !g_regex_match_simple("^\\S+\\.lua:\\d+:", text->str, G_REGEX_RAW, 0);
+    if (!is_refusal && !g_str_has_prefix(text->str, sandbox->path) && !files_at_fault(sandbox, text->str)) {
         g_autofree char *place =
             line ? g_strdup_printf("%s:%d: ", sandbox->path, line) : g_strconcat(sandbox->path, ": ", NULL);
         g_string_prepend(text, place);

@@ -203,7 +203,7 @@ static int read_csv(lua_State *state)
     int status = reading.sheet ? lua_pcall(state, 1, 1, 0) : LUA_OK;
     g_clear_pointer(&reading.sheet, sheet_free);
     if (reading.fault)
-        raise_error(state, reading.fault);
+        raise_refusal(state, reading.fault);
     return status == LUA_OK ? 1 : lua_error(state);
 }
 

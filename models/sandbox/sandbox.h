@@ -69,6 +69,10 @@ const void *class_add(lua_State *state, const char *class, const luaL_Reg *metho
 
 /* Raises the error as Lua's, at the calling line, and frees it. */
 _Noreturn void raise_error(lua_State *state, GError *error);
+
+/* The same where the caller's line is not at fault, but the user's input. */
+_Noreturn void raise_refusal(lua_State *state, GError *error);
+
 _Noreturn void raise_message(lua_State *state, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Raises an error that suggests one of the string keys of the table at `index`. */

@@ -43,8 +43,6 @@ local inference = {}
 local Timer = {}
 Timer.__index = Timer
 
-inference.FIELDS = { "overhead", "weights", "cache", "arithmetic", "energy", "kernels" }
-
 -- The share of the way from idle to busy power that a GPU goes for running any kernel, and for keeping its memory
 -- fully busy. Its arithmetic at full speed takes it the whole way. Fitted to whole layers on an H100.
 local AWAKE_POWER, MEMORY_POWER = 0.05, 0.75
@@ -56,6 +54,11 @@ local DEPTH_SPLITS, SMALL_TILE = { 1, 4 }, 64
 local HELPER_KERNELS = 2
 
 local function hypot(a, b) return math.sqrt(a * a + b * b) end
+
+---The 16-bit format that a GPU works in.
+---@param gpu Figures
+---@return string
+function inference.wide(gpu) return gpu.bf16 == 0 and gpu.fp16 > 0 and "fp16" or "bf16" end
 
 ---@return inference.Cost
 function inference.nothing() return { overhead = 0, weights = 0, cache = 0, arithmetic = 0, energy = 0, kernels = 0 } end
@@ -181,7 +184,7 @@ function Timer:cached_token(shape, precision)
   local software, gpu = self.software, self.gpu
   local memory = shape.values * kernels.bytes[precision] * self.byte_time
   local speed = precision == "fp8" and gpu.fp4 == 0 and software.fp8_cache_speed or software.cache_speed
-  local arithmetic = shape.heads * self:score_time(shape.depth, gpu[precision] > 0 and precision or "bf16")
+  local arithmetic = shape.heads * self:score_time(shape.depth, gpu[precision] > 0 and precision or inference.wide(gpu))
   local multiplying = arithmetic / (shape.is_latent and software.latent_speed or software.attention_speed)
   local cost = cost_of(0, "cache", hypot(memory / speed, multiplying), memory, arithmetic)
   cost.kernels = 0
@@ -192,7 +195,7 @@ end
 ---@param depth number the sizes of a key and a value, together
 ---@return inference.Cost
 function Timer:prompt_score(depth)
-  local arithmetic = self:score_time(depth, self.gpu.bf16 > 0 and "bf16" or "fp16")
+  local arithmetic = self:score_time(depth, inference.wide(self.gpu))
   local cost = cost_of(0, "arithmetic", arithmetic / self.software.attention_speed, 0, arithmetic)
   cost.kernels = 0
   return cost

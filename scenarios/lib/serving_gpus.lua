@@ -15,7 +15,8 @@ local gpus = {}
 ---@field to serving.Worker
 ---@field bytes number
 ---@field least_time number
----@field deliver fun(rank: Rank)
+---@field arrived integer? ranks whose parts have
+---@field deliver fun(rank: Rank, time: number)
 
 ---@class serving.Worker
 ---@field pool serving.Pool
@@ -92,14 +93,22 @@ function Worker:part_of(rank)
   end
 end
 
----Each rank writes an equal part to a GPU of the other worker, and successive shipments go round those GPUs.
+local function await_shipment(rank, put, shipment, ranks)
+  local earliest = rank:now() + shipment.least_time
+  rank:wait(put)
+  shipment.arrived = (shipment.arrived or 0) + 1
+  if shipment.arrived == ranks then shipment.deliver(rank, math.max(rank:now(), earliest)) end
+end
+
+---Each rank writes an equal part to a GPU of the other worker, and successive shipments go round those GPUs. None waits
+---for one to another worker.
 function Worker:send_caches(rank, shipments)
   local turn = rank.id - self.first
   for shipment in shipments do
-    local began, to = rank:now(), shipment.to
-    rank:wait(rank:iput(to.first + turn % to.pool.gpus, math.ceil(shipment.bytes / self.pool.gpus)))
-    turn, shipment.sent = turn + self.pool.gpus, (shipment.sent or 0) + 1
-    if shipment.sent == self.ranks then shipment.deliver(rank, math.max(rank:now(), began + shipment.least_time)) end
+    local to = shipment.to
+    local put = rank:iput(to.first + turn % to.pool.gpus, math.ceil(shipment.bytes / self.pool.gpus))
+    rank:spawn(await_shipment, rank, put, shipment, self.ranks)
+    turn = turn + self.pool.gpus
   end
 end
 

@@ -1,6 +1,7 @@
 -- What one GPU of a worker holds: its share of each operator, in which precision, and the room that is left for the KV
 -- cache.
 local blocks = require "transformer_blocks"
+local inference = require "inference_kernels"
 local kernels = require "kernels"
 
 local shards = {}
@@ -36,7 +37,7 @@ local shards = {}
 ---@field weights number bytes in the fullest stage
 ---@field capacity number bytes of cache; less than 0 if even the weights do not fit
 
-local function wide(gpu) return gpu.bf16 > 0 and "bf16" or "fp16" end
+local wide = inference.wide
 
 ---Checkpoints of mixtures in fp4 leave attention in 16 bits, as it is a small part of their weights, and those in fp8
 ---scale blocks. A GPU that lacks the format widens the weights as it reads them.

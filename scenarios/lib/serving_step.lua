@@ -28,7 +28,7 @@ Costs.__index = Costs
 ---Graphs are recorded for batches of 1, 2, 4 and each multiple of 8, and the next larger one is replayed.
 local function padded(batch) return batch <= 2 and batch or batch <= 4 and 4 or math.ceil(batch / 8) * 8 end
 
----Rounds to 32 numbers an octave, so that few different steps have to be planned.
+---Rounds to 32 numbers an octave, since each size of a collective has to be planned.
 local function coarse(tokens)
   if tokens <= 64 then return tokens end
   local spacing = 2 ^ (math.floor(math.log(tokens, 2)) - 5)

@@ -1,4 +1,6 @@
 -- A CSV file of requests: when each arrives, and its lengths.
+local timestamps = require "timestamps"
+
 local traces = {}
 
 ---@class serving.Arrival
@@ -11,9 +13,10 @@ local MOST_TOKENS, LONGEST_SECONDS = 2 ^ 24, 1e8
 
 -- The first name of each is the manual's, and the others are those of Azure's, BurstGPT's and Vidur's traces.
 local LENGTHS = {
-  input = { "input_tokens", "prompt_tokens", "input_length", "contexttokens", "request_tokens", "num_prefill_tokens" },
-  output = { "output_tokens", "completion_tokens", "output_length", "generatedtokens", "response_tokens",
-    "num_decode_tokens" },
+  input = { "input_tokens", "prompt_tokens", "input_length", "contexttokens", "context_tokens",
+    "request_tokens", "num_prefill_tokens" },
+  output = { "output_tokens", "completion_tokens", "output_length", "generatedtokens", "generated_tokens",
+    "response_tokens", "num_decode_tokens" },
   cached = { "cached_tokens" },
 }
 local SECONDS = { arrival_s = 1, arrival_ms = 1e-3, arrived_at = 1, timestamp_s = 1, timestamp_ms = 1e-3 }
@@ -27,44 +30,30 @@ local function columns()
   return list
 end
 
----Days since the start of March in the year 0, which puts each leap day at the end of a year.
-local function day_number(year, month, day)
-  year, month = month <= 2 and year - 1 or year, (month + 9) % 12
-  return 365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day
-end
-
----Whole seconds and their fraction are kept apart, so that microseconds survive.
-local function seconds_of_date(text)
-  local year, month, day, hour, minute, second, zone =
-    text:match("^(%d%d%d%d)[-/.](%d%d?)[-/.](%d%d?)[T ]+(%d%d?):(%d%d):(%d%d[.,]?%d*)%s*(.*)$")
-  if not year then return nil end
-  local sign, hours, minutes = zone:match("^([+-])(%d%d):?(%d?%d?)$")
-  local is_valid = tonumber(month) >= 1 and tonumber(month) <= 12 and tonumber(day) <= 31 and tonumber(hour) <= 24
-  if not is_valid or not (sign or zone == "" or zone == "Z" or zone == "UTC") then return nil end
-  local offset = sign and (sign .. "1") * (60 * hours + (tonumber(minutes) or 0)) or 0
-  return 60 * (60 * (24 * day_number(tonumber(year), tonumber(month), tonumber(day)) + hour) + minute - offset),
-    tonumber((second:gsub(",", ".")))
-end
-
-local function time_of(row, refuse)
-  for name, unit in pairs(SECONDS) do
-    if row[name] then return 0, row[name] * unit end
+---Dates are made into seconds for all rows at once, as only all of them tell the day from the month.
+local function times_of(rows, refuse)
+  local column = "timestamp"
+  for name in pairs(SECONDS) do column = rows[1] and rows[1][name] and name or column end
+  local times = {}
+  for i, row in ipairs(rows) do
+    times[i] = row[column] or refuse(row, "no arrival time is given; its column is arrival_s, arrival_ms or timestamp")
+    if SECONDS[column] then
+      times[i] = times[i] * SECONDS[column]
+    elseif times[i]:match("^[%d.,]+$") then
+      refuse(row, "the timestamp is a number with no unit; name its column arrival_s or arrival_ms")
+    end
   end
-  if not row.timestamp then refuse("no arrival time is given; the column is arrival_s, arrival_ms or timestamp") end
-  local whole, seconds = seconds_of_date(row.timestamp)
-  if whole then return whole, seconds end
-  if row.timestamp:match("^[%d.,]+$") then
-    refuse("the timestamp is a number with no unit; name its column arrival_s or arrival_ms")
-  end
-  refuse(("'%.40s' is no time with the year first, such as 2025-03-01 12:00:00.25"):format(row.timestamp))
+  if SECONDS[column] then return times end
+  local seconds, at, fault = timestamps.seconds(times)
+  return seconds or refuse(rows[at], fault)
 end
 
 local function length_of(row, kind, refuse)
   for _, name in ipairs(LENGTHS[kind]) do
-    if row[name] and row[name] > MOST_TOKENS then refuse(("%s is above the limit of %d"):format(name, MOST_TOKENS)) end
+    if row[name] and row[name] > MOST_TOKENS then refuse(row, ("%s is above the limit of %d"):format(name, MOST_TOKENS)) end
     if row[name] then return row[name] end
   end
-  if kind ~= "cached" then refuse(("this row has no %s"):format(LENGTHS[kind][1])) end
+  if kind ~= "cached" then refuse(row, ("this row has no %s"):format(LENGTHS[kind][1])) end
 end
 
 ---In the order of their arrival. A request with no input or no output failed, and is left out.
@@ -72,15 +61,13 @@ end
 ---@param most integer? keeps the first so many
 ---@return serving.Arrival[]
 function traces.read(path, most)
-  local arrivals, origin, line = {}, nil, 0
-  local function refuse(text) error(("%s:%d: %s"):format(path, line, text), 0) end
-  for _, row in ipairs(files.csv(path, columns())) do
-    line = row.line
-    local whole, seconds = time_of(row, refuse)
-    origin = origin or whole
-    local arrival = { time = whole - origin + seconds, input = length_of(row, "input", refuse),
+  local function refuse(row, text) error(("%s:%d: %s"):format(path, row.line, text), 0) end
+  local rows, arrivals = files.csv(path, columns()), {}
+  local times = times_of(rows, refuse)
+  for i, row in ipairs(rows) do
+    local arrival = { time = times[i], input = length_of(row, "input", refuse),
       output = length_of(row, "output", refuse), cached = length_of(row, "cached", refuse) }
-    if (arrival.cached or 0) > arrival.input then refuse("cached_tokens exceeds input_tokens") end
+    if (arrival.cached or 0) > arrival.input then refuse(row, "cached_tokens exceeds input_tokens") end
     if arrival.input > 0 and arrival.output > 0 then arrivals[#arrivals + 1] = arrival end
   end
   if not arrivals[1] then error(path .. ": it has no request with both an input and an output", 0) end

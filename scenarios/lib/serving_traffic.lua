@@ -38,10 +38,6 @@ local MOST_LOW_LATENCY_TOKENS = 1024
 -- For a layout that has no ranks yet: what a collective usually takes to start, and its share of a link's rate.
 local USUAL_LATENCY, USUAL_EFFICIENCY, PCIE_RATE = 25e-6, 0.9, 20e9
 
-local SIZES_AN_OCTAVE = 16 -- each size of a collective is planned once, so they are rounded
-
-local function rounded(size) return math.ceil(2 ^ (math.floor(math.log(size, 2) * SIZES_AN_OCTAVE + 0.5) / SIZES_AN_OCTAVE)) end
-
 ---@param name string
 ---@return Group
 function Traffic:group_of_first(name)
@@ -69,7 +65,7 @@ function Traffic:idle_time(name, op, size)
 end
 
 function Traffic:add_call(transfers, name, op, size, count)
-  local call = { group = name, op = op, size = rounded(size), count = count }
+  local call = { group = name, op = op, size = math.ceil(size), count = count }
   local seconds = count * self:idle_time(name, op, call.size)
   transfers[#transfers + 1], transfers.network = call, transfers.network + seconds
   return seconds
@@ -100,7 +96,7 @@ function Traffic:add_all_reduce(transfers, name, size, count)
   local latency = DIRECT_LATENCY + DIRECT_LATENCY_A_GPU * gpus
   local moved = size * (size * (gpus - 1) <= ONE_SHOT_BYTES and gpus or 2)
   if self:is_in_domain(name) and gpus <= MOST_DIRECT_GPUS and size <= MOST_DIRECT_BYTES
-    and latency + self:direct_time(name, moved) < self:idle_time(name, "all_reduce", rounded(size)) then
+    and latency + self:direct_time(name, moved) < self:idle_time(name, "all_reduce", size) then
     return self:add_direct(transfers, name, moved, count, latency)
   end
   self:add_call(transfers, name, "all_reduce", size, count)

@@ -60,6 +60,7 @@ static void describe_arrivals(const json_t *result, struct settings *cells, GPtr
     double completed = serving_number(result, "completed"), cap = serving_number(result, "max_concurrency"),
            rate = serving_number(result, "request_rate"), burstiness = serving_number(result, "burstiness");
     set_number(cells, "requests", completed);
+    settings_set(cells, "start", "together");
     if (isfinite(rate))
         set_number(cells, "request_rate", rate);
     if (cap > 0 || !isfinite(rate))

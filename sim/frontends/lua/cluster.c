@@ -141,7 +141,7 @@ static int fabric_between(lua_State *state)
 static int cannot_run(lua_State *state)
 {
     const char *reason = luaL_checkstring(state, 2);
-    raise_error(state, g_error_new_literal(RACKCAST_ERROR, ERROR_CANNOT_FINISH, reason));
+    raise_refusal(state, g_error_new_literal(RACKCAST_ERROR, ERROR_CANNOT_FINISH, reason));
 }
 
 static int nodes_on_first_leaf(const struct fabric *fabric)
