@@ -18,8 +18,10 @@ local params = {
   length_spread = { nil, "lengths are uniform from this share below those, up to them", type = "fraction", max = 1 },
   prefix_hit = { 0.0, "share of each prompt that is found in the prefix cache", type = "fraction", max = 1 },
   concurrency = count("clients of a closed loop, in all; 32 for each replica unless given"),
-  start = { nil, "of those clients; together if lengths vary and no target is given", choices = { "together", "spread" } },
-  request_rate = { nil, "Poisson arrivals a second, in place of a closed loop", type = "number", min = 1e-6, max = 1e9 },
+  start = { nil, "of those clients; together if lengths vary and no target is given",
+    choices = { "together", "spread" } },
+  request_rate = { nil, "Poisson arrivals a second, in place of a closed loop", type = "number", min = 1e-6,
+    max = 1e9 },
   trace = { nil, "a CSV of arrival_s, input_tokens and output_tokens, in place of all those", type = "file" },
   requests = count("in all; enough for a steady state unless given", 1e9),
 
@@ -40,7 +42,8 @@ local params = {
   step_tokens = count("the most in a step on an attention rank; the stack's unless given"),
   max_batch = count("the most requests on an attention rank; the stack's unless given"),
   batch_wait = count("the most steps for which prompts are held to share one; the stack's unless given", 1e4, 0),
-  memory_share = { nil, "of a GPU that the server takes; the stack's unless given", type = "fraction", min = 0.01, max = 1 },
+  memory_share = { nil, "of a GPU that the server takes; the stack's unless given", type = "fraction", min = 0.01,
+    max = 1 },
   overlapped = { nil, "whether a step is scheduled while the last one runs; the stack's unless given", type = "flag" },
   cuda_graphs = { true, "whether steps without prompts are replayed from graphs" },
 }

@@ -61,7 +61,9 @@ local function hypot(a, b) return math.sqrt(a * a + b * b) end
 function inference.wide(gpu) return gpu.bf16 == 0 and gpu.fp16 > 0 and "fp16" or "bf16" end
 
 ---@return inference.Cost
-function inference.nothing() return { overhead = 0, weights = 0, cache = 0, arithmetic = 0, energy = 0, kernels = 0 } end
+function inference.nothing()
+  return { overhead = 0, weights = 0, cache = 0, arithmetic = 0, energy = 0, kernels = 0 }
+end
 
 ---Adds `part` to `sum`, so many times.
 ---@param sum inference.Cost
@@ -105,8 +107,8 @@ end
 ---@return inference.Cost
 function Timer:streaming(bytes, count)
   local memory = bytes * self.byte_time
-  local cost = cost_of((count or 1) * self.software.kernel_floor, "arithmetic", memory / self.software.elementwise_speed,
-    memory, 0)
+  local seconds = memory / self.software.elementwise_speed
+  local cost = cost_of((count or 1) * self.software.kernel_floor, "arithmetic", seconds, memory, 0)
   cost.kernels = count or 1
   return cost
 end
@@ -143,8 +145,8 @@ function Timer:product(shape, format)
     format.weights == "fp4" and self.software.fp4_weight_speed or self.software.weight_speed)
   local reading, multiplying = memory / read_speed, tiled / math_speed
   local is_split = math.ceil(shape.m / SMALL_TILE) * shape.n / SMALL_TILE < self.gpu.multiprocessors / 3
-  return cost_of(self.gpu.gemm_gap + (is_split and self.software.kernel_floor or 0), reading > multiplying and "weights" or "arithmetic", math.max(reading, multiplying),
-    memory, plain)
+  return cost_of(self.gpu.gemm_gap + (is_split and self.software.kernel_floor or 0),
+    reading > multiplying and "weights" or "arithmetic", math.max(reading, multiplying), memory, plain)
 end
 
 ---The same for each of `batch` experts, with `m` tokens in the mean. Their loads differ, so some wait for memory while

@@ -1,5 +1,6 @@
 -- Continuous batching: which requests take part in a worker's next step, and which have room in its KV cache.
 -- It knows nothing of time. Every running request gets a token in every step, so a step costs only a few sums.
+local heap = require "heap"
 local shards = require "serving_shard"
 local steps = require "serving_step"
 
@@ -25,34 +26,16 @@ local batches = {}
 
 ---@class serving.Batch
 ---@field seats serving.Seat[]
----@field capacity number bytes on each of them
+---@field capacity number bytes on each of them that the worker's other batches leave
+---@field siblings serving.Batch[] all that the worker has in flight
+---@field clock integer the steps in which it has decoded
+---@field endings heap.Heap running requests, by their last steps
 ---@field running integer
 ---@field prefilling integer
 ---@field preemptions integer
 ---@field is_full boolean whether the cache has turned a request away in this step
 local Batch = {}
 Batch.__index = Batch
-
--- A binary heap of { step, request }, in two lists.
-
-local function push_ending(self, step, request)
-  local ends, enders, at = self.ends, self.enders, #self.ends + 1
-  while at > 1 and ends[at // 2] > step do ends[at], enders[at], at = ends[at // 2], enders[at // 2], at // 2 end
-  ends[at], enders[at] = step, request
-end
-
-local function pop_ending(self)
-  local ends, enders = self.ends, self.enders
-  local first, count, at = enders[1], #ends - 1, 1
-  local step, request = table.remove(ends), table.remove(enders)
-  while 2 * at <= count do
-    local child = 2 * at < count and ends[2 * at + 1] < ends[2 * at] and 2 * at + 1 or 2 * at
-    if ends[child] >= step then break end
-    ends[at], enders[at], at = ends[child], enders[child], child
-  end
-  if count > 0 then ends[at], enders[at] = step, request end
-  return first
-end
 
 ---@return integer requests that wait to be admitted
 function Batch:waiting() return self.last - self.first + 1 end
@@ -107,7 +90,7 @@ function Batch:start_decoding(request)
   seat.running, seat.context = seat.running + 1, seat.context + request.input + request.generated
   self.running, request.last_step = self.running + 1, self.clock + request.output - request.generated
   if self.reserved_output < 1 then seat.admitted[#seat.admitted + 1] = request end
-  push_ending(self, request.last_step, request)
+  self.endings:push(request.last_step, request)
 end
 
 function Batch:stop_decoding(request)
@@ -150,9 +133,23 @@ function Batch:admit()
   end
 end
 
+---The batches of a pipeline share one cache.
+function Batch:measure_room()
+  local others = 0
+  for _, sibling in ipairs(self.siblings) do
+    local most = 0
+    for _, seat in ipairs(sibling == self and {} or sibling.seats) do
+      most = math.max(most, self:used(seat), seat.claimed)
+    end
+    others = others + most
+  end
+  self.capacity = self.shard.capacity - others
+end
+
 ---On a decode worker, takes in the requests whose caches have arrived, as far as there is room.
 ---@param on_start fun(request: serving.Request)
 function Batch:take_over(on_start)
+  if self.siblings[2] then self:measure_room() end
   while self.first <= self.last do
     local request = self.queue[self.first]
     if not self:seat_for(request, 0) then return end
@@ -192,6 +189,7 @@ end
 ---@return serving.Work
 function Batch:plan(may_admit)
   if self.role == "decode" then return self:describe() end
+  if self.siblings[2] then self:measure_room() end
   local preempted = false
   for _, seat in ipairs(self.seats) do
     preempted = self.reserved_output < 1 and self:make_room(seat) or preempted
@@ -207,7 +205,7 @@ end
 ---@return integer
 function Batch:steady_steps()
   if self.prefilling > 0 then return 1 end
-  local count = self.ends[1] - self.clock
+  local count = self.endings:least() - self.clock
   for _, seat in ipairs(self.reserved_output < 1 and self.seats or {}) do
     count = math.min(count, (self.capacity - self:used(seat)) / math.max(1, seat.running * self.token_bytes))
   end
@@ -243,8 +241,8 @@ function Batch:advance(count)
     self.clock = self.clock + count
     for _, seat in ipairs(self.seats) do seat.context = seat.context + count * seat.running end
   end
-  while self.ends[1] and self.ends[1] <= self.clock do
-    local request = pop_ending(self)
+  while self.endings:least() <= self.clock do
+    local request = self.endings:pop()
     if request.last_step == self.clock then -- or else it has been preempted since
       self:stop_decoding(request)
       ended[#ended + 1] = request
@@ -264,7 +262,7 @@ function Batch:cache_use()
     local used = seat.held + seat.context * self.token_bytes
     if used > most then most = used end
   end
-  return math.min(1, most / self.capacity)
+  return math.min(1, 1 - (self.capacity - most) / self.shard.capacity)
 end
 
 ---@return boolean
@@ -275,21 +273,24 @@ function Batch:all_seats_decode()
   return true
 end
 
----A pipeline keeps a batch in flight for each of its stages, and they share the cache equally. A worker that only
----decodes cannot prefill a request again, so it keeps room for all of its output.
+---A worker that only decodes cannot prefill a request again, so it keeps room for all of its output.
 ---@param setting serving.Setting
 ---@param shard serving.Shard
+---@param siblings serving.Batch[] one for each stage of the pipeline, which this joins
 ---@return serving.Batch
-function batches.new(setting, shard)
+function batches.new(setting, shard, siblings)
   local stack, pool, seats = setting.stack, shard.pool, {}
   for i = 1, pool.dp do
     seats[i] = { running = 0, context = 0, admitted = {}, prompts = {}, held = 0, claimed = 0, budget = 1 }
   end
-  return setmetatable({ model = setting.model, shard = shard, role = pool.role, seats = seats,
-    capacity = shard.capacity / pool.pp, token_bytes = shard.token_bytes, block_waste = (stack.block_tokens - 1) / 2,
-    prompts = stack.prompts, step_tokens = stack.step_tokens, max_batch = stack.max_batch,
-    reserved_output = pool.role == "both" and stack.reserved_output or 1, queue = {}, first = 1, last = 0, ends = {},
-    enders = {}, clock = 0, running = 0, prefilling = 0, preemptions = 0, is_full = false }, Batch)
+  local batch = setmetatable({ model = setting.model, shard = shard, role = pool.role, seats = seats,
+    siblings = siblings, capacity = shard.capacity, token_bytes = shard.token_bytes,
+    block_waste = (stack.block_tokens - 1) / 2, prompts = stack.prompts, step_tokens = stack.step_tokens,
+    max_batch = math.ceil(stack.max_batch / pool.pp),
+    reserved_output = pool.role == "both" and stack.reserved_output or 1, queue = {}, first = 1, last = 0,
+    endings = heap.new(), clock = 0, running = 0, prefilling = 0, preemptions = 0, is_full = false }, Batch)
+  siblings[#siblings + 1] = batch
+  return batch
 end
 
 return batches

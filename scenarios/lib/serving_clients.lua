@@ -1,4 +1,5 @@
 -- The clients of one replica, and the router between them and its workers. They time each request as a benchmark does.
+local backlog = require "serving_backlog"
 local loads = require "serving_load"
 local queue = require "queue"
 
@@ -7,7 +8,8 @@ local clients = {}
 ---@class serving.Share the part of a load that one replica gets
 ---@field requests integer
 ---@field concurrency integer? the most in flight
----@field arrivals (fun(random: Random): serving.Arrival[])? nil in a closed loop; only a trace's have lengths
+---@field arrivals (fun(random: Random, count: integer): serving.Arrival[])? nil in a closed loop
+---@field may_grow boolean? whether more arrivals may be asked for, until the queue has settled
 ---@field ramp number seconds over which the clients of a closed loop start
 ---@field unmeasured integer requests at each end of the run that count in no distribution
 
@@ -17,10 +19,14 @@ local clients = {}
 ---@field prefillers serving.Engine[] none unless they are apart from the decoders
 ---@field decoders serving.Engine[]
 ---@field next_arrival number the time of the next request that no answer brings about
+---@field latencies number of the requests that have ended, together
+---@field is_overloaded boolean whether requests came faster than they were served
 ---@field is_over boolean
 ---@field weight number of one of its requests in a count, which is scaled for the ranks in lockstep
 local Clients = {}
 Clients.__index = Clients
+
+local MOST_ARRIVALS = 16000 -- beyond which a run is not made longer
 
 ---Ties go round in turn.
 local function least_loaded(engines, turn)
@@ -34,13 +40,13 @@ end
 
 ---A client of a closed loop keeps its decoder, which it has just left as the least loaded.
 function Clients:send(rank, arrival, decoder)
-  local request, now, share = loads.request(self.load, self.random, arrival and arrival.input and arrival), rank:now(),
-    self.share
+  local request = loads.request(self.load, self.random, arrival and arrival.input and arrival)
+  local now, share = rank:now(), self.share
   self.sent = self.sent + 1
-  request.sent, request.is_measured = now, self.sent > share.unmeasured and self.sent <= share.requests - share.unmeasured
+  request.sent = now
+  request.is_measured = self.sent > share.unmeasured and self.sent <= share.requests - share.unmeasured
   if self.sent == share.unmeasured + 1 then self.opened = now end
-  if self.sent == share.requests // 2 then self.backlog_midway = self.sent - self.started end
-  if self.sent == share.requests then self.closed, self.backlog_at_end = now, self.sent - self.started end
+  if self.sent == share.requests then self.closed = now end
   decoder = decoder or least_loaded(self.decoders, self.sent)
   request.decoder, decoder.assigned = decoder, decoder.assigned + 1
   if not self.prefillers[1] then return decoder:submit(rank, request) end
@@ -57,6 +63,10 @@ function Clients:start(rank, request)
   if request.is_measured then rank:sample("ttft", request.first - request.sent, "time", self.weight) end
 end
 
+---From the first request that is measured until the last is sent.
+---@return boolean
+function Clients:is_at_full_load() return self.opened ~= nil and not self.closed end
+
 ---The share of a request's tokens that came while the load was at its full height.
 function Clients:share_in_window(request, now)
   if not self.opened or request.first > (self.closed or now) then return 0 end
@@ -71,8 +81,11 @@ function Clients:finish(rank, request)
   local now = rank:now()
   if request.is_measured then
     rank:sample("latency", now - request.sent, "time", self.weight)
-    if request.output > 1 then rank:sample("tpot", (now - request.first) / (request.output - 1), "time", self.weight) end
+    if request.output > 1 then
+      rank:sample("tpot", (now - request.first) / (request.output - 1), "time", self.weight)
+    end
   end
+  self.latencies = self.latencies + now - request.sent
   self.finished, self.tokens = self.finished + 1, self.tokens + request.output
   self.window_tokens = self.window_tokens + request.output * self:share_in_window(request, now)
   request.decoder.assigned = request.decoder.assigned - 1
@@ -84,7 +97,7 @@ function Clients:finish(rank, request)
 end
 
 function Clients:stop(rank)
-  self.is_over, self.ended = true, rank:now()
+  self.is_over = true
   for _, engines in ipairs { self.prefillers, self.decoders } do
     for _, engine in ipairs(engines) do engine:wake(rank) end
   end
@@ -96,43 +109,46 @@ function Clients:first_requests()
   return list
 end
 
+---The run is doubled for as long as its queue neither settles nor clearly grows.
+function Clients:judge_queue(arrivals, random)
+  local share = self.share
+  local verdict = backlog.judge(self.backlogs, share.unmeasured)
+  if verdict == "unsettled" and share.may_grow and share.requests < MOST_ARRIVALS then
+    local last = arrivals[#arrivals].time
+    for _, arrival in ipairs(share.arrivals(random, share.requests)) do
+      arrivals[#arrivals + 1] = { time = last + arrival.time }
+    end
+    share.requests = #arrivals
+  else
+    self.is_overloaded = verdict == "growing" or verdict == "unsettled" and share.may_grow == true
+  end
+end
+
 ---Sends the requests that come by themselves. In a closed loop those are each client's first.
 ---@param rank Rank
 ---@param lockstep integer how many ranks each simulated one stands for
 function Clients:dispatch(rank, lockstep)
-  local share = self.share
+  local share, random = self.share, rank:random("arrivals")
   self.random, self.weight = rank:random("lengths"), 1 / lockstep
   if share.requests == 0 then return self:stop(rank) end
-  local arrivals = share.arrivals and share.arrivals(rank:random("arrivals")) or self:first_requests()
-  self.unstarted = #arrivals
-  for _, arrival in ipairs(arrivals) do
-    self.next_arrival = arrival.time
+  local arrivals = share.arrivals and share.arrivals(random, share.requests) or self:first_requests()
+  for i, arrival in ipairs(arrivals) do
+    self.next_arrival, self.unstarted = arrival.time, #arrivals - i + 1
     if arrival.time > rank:now() then rank:sleep_until(arrival.time) end
-    self.unstarted = self.unstarted - 1
+    self.unstarted, self.backlogs[i] = self.unstarted - 1, i - 1 - self.started
+    if share.arrivals and i == share.requests - share.unmeasured then self:judge_queue(arrivals, random) end
     local has_room = self.sent - self.finished < (share.concurrency or math.huge)
     if has_room then self:send(rank, arrival) else self.blocked:put(rank, arrival) end
   end
   self.next_arrival = math.huge
 end
 
----Whether requests came faster than they were served: the queue grew by a twentieth of the second half's arrivals.
----@return boolean
-function Clients:is_overloaded()
-  local least_growth = math.max(25, self.share.requests / 2 / 20)
-  return self.share.arrivals ~= nil and self.backlog_at_end - self.backlog_midway > least_growth
-end
-
----Output tokens a second while the load was at its full height: what a steady stream of arrivals asks for, or what a
----closed loop gets until its last request is sent. For any other load it is that of the whole run.
+---Output tokens a second in a steady state: what a stream of arrivals asks for, or what a closed loop gets until its
+---last request is sent.
 ---@return number
 function Clients:throughput()
-  local share, load = self.share, self.load
   if self.tokens == 0 then return 0 end
-  if share.concurrency and share.requests >= 3 * share.concurrency and not load.trace then
-    return self.window_tokens / (self.closed - self.opened)
-  end
-  local is_steady = share.unmeasured > 0 and not self:is_overloaded()
-  return self.tokens / (is_steady and self.closed or self.ended)
+  return self.share.arrivals and self.tokens / self.closed or self.window_tokens / (self.closed - self.opened)
 end
 
 ---@param load serving.Load
@@ -140,8 +156,8 @@ end
 ---@return serving.Clients
 function clients.new(load, share)
   return setmetatable({ load = load, share = share, prefillers = {}, decoders = {}, blocked = queue.new(), sent = 0,
-    started = 0, finished = 0, unstarted = 0, tokens = 0, window_tokens = 0, backlog_midway = 0, backlog_at_end = 0,
-    next_arrival = 0, is_over = false }, Clients)
+    started = 0, finished = 0, unstarted = 0, tokens = 0, window_tokens = 0, latencies = 0, backlogs = {},
+    is_overloaded = false, next_arrival = 0, is_over = false }, Clients)
 end
 
 return clients

@@ -3,24 +3,10 @@
 -- Steps in which no request comes or goes differ only by a token of context each. So many of them run as one order, at
 -- their mean context, unless detail=messages.
 local batches = require "serving_batch"
-local inference = require "inference_kernels"
 local queue = require "queue"
 local shards = require "serving_shard"
 
 local engines = {}
-
----@class serving.Tally what the engines of a pool have done; all but `preemptions` and `peak_cache` are seconds
----@field causes table<string, number> their busy time, by what it went on
----@field busy number
----@field prompts number of that, in steps with a prompt, beyond what its decodes would have taken alone
----@field queued number for which any request waited
----@field full number for which the cache kept a request waiting
----@field batch_limited number for which max_batch did
----@field batch number the running requests, times the time
----@field cache number the share of the cache in use, times the time
----@field peak_cache number
----@field preemptions integer
----@field engines integer
 
 ---@class serving.Engine
 ---@field rank Rank
@@ -28,6 +14,7 @@ local engines = {}
 ---@field costs serving.Costs
 ---@field batch serving.Batch
 ---@field clients serving.Clients
+---@field tally serving.Tally
 ---@field assigned number the load that the router has given it, and that it has not finished
 ---@field expected integer requests that are being prefilled for it elsewhere
 local Engine = {}
@@ -35,12 +22,7 @@ Engine.__index = Engine
 
 -- A run of steps covers this share of the time until the next arrival, so that it ends before it even under contention.
 local CAUTION = 0.8
-
----@return serving.Tally
-function engines.tally()
-  return { busy = 0, prompts = 0, queued = 0, full = 0, batch_limited = 0, batch = 0, cache = 0, peak_cache = 0, preemptions = 0,
-    engines = 0, causes = { weights = 0, cache = 0, arithmetic = 0, overhead = 0, network = 0, host = 0 } }
-end
+local ROOM_POLL = 0.02 -- seconds; about a step
 
 ---@param rank Rank the caller's
 function Engine:wake(rank)
@@ -64,6 +46,7 @@ function Engine:submit(rank, request)
   local worker, stack = self.worker, self.stack
   local seconds, start = stack.admission_time + stack.tokenize_time * request.input, rank:now()
   start = math.max(start, worker.front_end_free or 0)
+  self.tally.waits.front_end = self.tally.waits.front_end + start - rank:now()
   worker.front_end_free = start + seconds / worker.pool.dp
   self:receive(rank, request, start + seconds + stack.request_time)
 end
@@ -104,40 +87,26 @@ function Engine:steps_in_a_row(step, to_hold)
   return math.max(1, math.floor(count))
 end
 
----Returns the seconds for which the GPUs were at it.
+---@return serving.Times
 function Engine:execute(work, step, count)
-  local rank = self.rank
+  local rank, scheduled = self.rank, self.rank:now()
   if step.host_before > 0 then rank:compute(count * step.host_before) end
   local began = rank:now()
   -- Ranks with fewer tokens than the busiest wait for it, which matters once arithmetic draws the power.
   local occupancy = work.reach > 0 and work.all_tokens / work.tokens / #self.batch.seats or 1
-  self.worker:run(rank, { step = step, count = count, occupancy = occupancy })
-  local seconds = rank:now() - began
-  if count * step.host_beside > seconds then rank:compute(count * step.host_beside - seconds) end
-  return seconds
+  local order = { step = step, count = count, occupancy = occupancy, gives_tokens = work.sampled > 0 }
+  local computing = self.worker:run(rank, order)
+  local gpu = rank:now() - began
+  if count * step.host_beside > gpu then rank:compute(count * step.host_beside - gpu) end
+  return { whole = rank:now() - scheduled, gpu = gpu, computing = computing, prompts = 0 }
 end
 
-function Engine:record(work, step, count, gpu_seconds, seconds)
-  local tally, batch, layers, head = self.tally, self.batch, step.layers, step.head
-  local causes, cache_use = tally.causes, batch:cache_use()
-  causes.weights = causes.weights + count * (layers.weights + head.weights)
-  causes.cache = causes.cache + count * layers.cache
-  causes.arithmetic = causes.arithmetic + count * (layers.arithmetic + head.arithmetic)
-  causes.overhead = causes.overhead + count * (layers.overhead + head.overhead)
-  local beyond_kernels = gpu_seconds - count * (inference.seconds(layers) + inference.seconds(head))
-  -- In a pipeline, that also holds the wait for a stage that is busy with another batch.
-  causes.network = causes.network
-    + (self.worker.pool.pp > 1 and count * (step.transfers.network + step.transfers.waiting) or beyond_kernels)
-  causes.host = causes.host + seconds - gpu_seconds
-  if work.reach == 0 then self.decode_time = seconds / count end
-  local decoding = work.decodes > 0 and self.decode_time or 0
-  tally.prompts = tally.prompts + (work.reach > 0 and math.max(0, seconds - decoding) or 0)
-  tally.busy, tally.batch = tally.busy + seconds, tally.batch + seconds * batch.running
-  tally.cache, tally.peak_cache = tally.cache + seconds * cache_use, math.max(tally.peak_cache, cache_use)
-  if batch:waiting() == 0 then return end
-  tally.queued = tally.queued + seconds
-  if batch.is_full then tally.full = tally.full + seconds end
-  if batch.running >= #batch.seats * batch.max_batch then tally.batch_limited = tally.batch_limited + seconds end
+function Engine:record(work, step, count, times)
+  if work.reach == 0 then self.decode_time = times.whole / count end
+  times.prompts = work.reach > 0 and math.max(0, times.whole - (work.decodes > 0 and self.decode_time or 0)) or 0
+  if self.is_steady and not self.clients:is_at_full_load() then return end
+  self.tally:add_steps(step, count, times)
+  self.tally:add_batch(self.batch, times.whole)
 end
 
 ---One request's cache leaves by the NICs of one attention rank, and arrives by those of another.
@@ -154,10 +123,11 @@ function Engine:ship(to, requests)
     local own = shards.request_bytes(self.model, shard, request.input) * shard.pool.tp * shard.pool.pp
     bytes, largest = bytes + own, math.max(largest, own)
   end
+  local waits, shipped_at = self.tally.waits, self.rank:now()
   self.shipped = self.shipped + bytes
   self.worker:ship(self.rank, { to = to.worker, bytes = bytes, least_time = self:least_transfer_time(to, largest),
     deliver = function(rank, time)
-      to.expected = to.expected - #requests
+      to.expected, waits.transfer = to.expected - #requests, waits.transfer + #requests * (time - shipped_at)
       for _, request in ipairs(requests) do to:receive(rank, request, time) end
     end })
 end
@@ -166,6 +136,7 @@ function Engine:hand_over(prefilled)
   local by_decoder = {}
   for _, request in ipairs(prefilled) do
     self.assigned = self.assigned - request.input
+    self.tally.waits.prefill = self.tally.waits.prefill + self.rank:now() - request.ready
     if request.output > 1 then
       local list = by_decoder[request.decoder.number] or {}
       by_decoder[request.decoder.number], list[#list + 1] = list, request
@@ -176,21 +147,27 @@ function Engine:hand_over(prefilled)
   for _, requests in pairs(by_decoder) do self:ship(requests[1].decoder, requests) end
 end
 
+---The other batches of a pipeline hold all of the cache.
+function Engine:await_room()
+  self.tally:add_batch(self.batch, ROOM_POLL)
+  self.rank:sleep(ROOM_POLL)
+end
+
 function Engine:step()
   local rank, batch, clients, role = self.rank, self.batch, self.clients, self.worker.pool.role
   if role == "decode" then batch:take_over(self.on_start) end
   local to_hold = self:steps_to_hold()
   local work = batch:plan(to_hold == 0)
+  if work.tokens == 0 then return self:await_room() end
   local step = self.costs:of(work)
   local count = self:steps_in_a_row(step, to_hold)
   if count > 1 then
     work.context = work.context + work.decodes * (count - 1) / 2
     step = self.costs:of(work)
   end
-  local began = rank:now()
-  local gpu_seconds = self:execute(work, step, count)
-  local seconds = rank:now() - began
-  self:record(work, step, count, gpu_seconds, seconds)
+  local times = self:execute(work, step, count)
+  local seconds = times.whole
+  self:record(work, step, count, times)
   self.slowness, self.held_for = seconds / count / step.time, to_hold > 0 and self.held_for + count or 0
   self.lag = self.stack.overlapped and role ~= "prefill" and seconds / count or 0
   local tokens, prefilled, ended = batch:advance(count)
@@ -218,11 +195,11 @@ function engines.new(fleet, rank, worker, costs, clients)
   local pool, tally = worker.pool, fleet.tallies[worker.pool.role]
   tally.engines = tally.engines + 1
   return setmetatable({ rank = rank, worker = worker, costs = costs, clients = clients, tally = tally,
-    model = fleet.model, stack = fleet.stack, cluster = fleet.cluster, batch = batches.new(fleet, costs.shard),
-    inbox = queue.new(), batch_wait = engines.batch_wait(fleet.stack, pool),
-    takes_each_step = pool.pp > 1 or fleet.cluster.detail == "messages",
-    on_start = function(request) clients:start(rank, request) end,
-    assigned = 0, expected = 0, generated = 0, shipped = 0, lag = 0, slowness = 1, held_for = 0, decode_time = 0 }, Engine)
+    model = fleet.model, stack = fleet.stack, cluster = fleet.cluster, inbox = queue.new(),
+    batch = batches.new(fleet, costs.shard, worker.batches), batch_wait = engines.batch_wait(fleet.stack, pool),
+    is_steady = fleet.is_steady, takes_each_step = pool.pp > 1 or fleet.cluster.detail == "messages",
+    on_start = function(request) clients:start(rank, request) end, assigned = 0, expected = 0, generated = 0,
+    shipped = 0, lag = 0, slowness = 1, held_for = 0, decode_time = 0 }, Engine)
 end
 
 ---The most steps for which a pool holds prompts back.

@@ -1,5 +1,5 @@
--- The steady state of a worker under a load, from the costs of a few typical steps and with no simulation. It sizes runs
--- and draws up a search's shortlist; no reported figure comes from it.
+-- The steady state of a worker under a load, from the costs of a few typical steps and with no simulation. It sizes
+-- runs and draws up a search's shortlist; no reported figure comes from it.
 local engines = require "serving_engine"
 local extremes = require "extremes"
 local shards = require "serving_shard"
@@ -13,7 +13,7 @@ local estimate = {}
 ---@field ttft number at about the 90th percentile; nothing on a worker that only decodes
 ---@field rate number requests a second
 
-local BISECTIONS = 12
+local BISECTIONS, LEAST_BATCH = 14, 0.1 -- a batch below 1 is a worker that is idle at times
 
 local function whole(tokens) return math.max(1, math.floor(tokens + 0.5)) end
 
@@ -34,10 +34,8 @@ local function step_time(costs, load, decodes, prompts, dealt)
   return costs:of(work).time
 end
 
----The time to the first token, where the steps with prompts take `seconds` each and `use` of the worker's time. The wait
----is that of an M/D/1 queue, doubled for its tail.
-local function first_token_time(stack, load, seconds, use)
-  return stack.request_time + stack.admission_time + stack.tokenize_time * load.mean_input + seconds * (1 + use / math.max(1e-3, 1 - use))
+local function front_end_time(stack, load)
+  return stack.request_time + stack.admission_time + stack.tokenize_time * load.mean_input
 end
 
 ---@param costs serving.Costs
@@ -46,7 +44,7 @@ end
 ---@return serving.Steady
 function estimate.at_batch(costs, load, batch)
   local stack, pool = costs.stack, costs.shard.pool
-  local own = batch / pool.pp
+  local own = math.max(1, batch / pool.pp)
   local decode = step_time(costs, load, own, 0)
   local tpot, ttft = decode, 0
   if pool.role == "both" then
@@ -55,7 +53,10 @@ function estimate.at_batch(costs, load, batch)
     local is_alone = stack.prompts == "alone"
     local mixed = step_time(costs, load, is_alone and 0 or own, math.max(1, arrivals / share))
     tpot = (is_alone and 1 or 1 - share) * decode + share * mixed
-    ttft = first_token_time(stack, load, mixed, share * mixed / tpot) + (wait + (stack.overlapped and 2 or 1)) * decode
+    -- The wait for others' prompts is that of an M/D/1 queue, doubled for its tail.
+    local use = math.min(1, batch) * share * mixed / tpot
+    local steps_before = wait + (stack.overlapped and 2 or 1)
+    ttft = front_end_time(stack, load) + steps_before * decode + mixed / math.max(1e-3, 1 - use)
   end
   return { batch = batch, tpot = tpot, ttft = ttft, rate = batch / (load.mean_output * tpot) }
 end
@@ -68,16 +69,17 @@ function estimate.most_batch(costs, load)
   local stack, shard = costs.stack, costs.shard
   local grown = math.max(0.5, shard.pool.role == "both" and stack.reserved_output or 1)
   local each = shards.request_bytes(costs.kernels.model, shard, load.mean_input + grown * load.mean_output)
-  return shard.pool.dp * math.min(stack.max_batch * shard.pool.pp, math.max(1, shard.capacity // each))
+  return shard.pool.dp * math.min(stack.max_batch, math.max(1, shard.capacity // each))
 end
 
----The largest batch whose steady state passes a test that only gets harder as it grows; nil if not even one request does.
+---The largest batch whose steady state passes a test that only gets harder as it grows; nil if none does.
 ---@param costs serving.Costs
 ---@param load serving.Load
 ---@param passes fun(steady: serving.Steady): boolean
 ---@return serving.Steady?
 function estimate.largest(costs, load, passes)
-  local low, high = estimate.at_batch(costs, load, 1), estimate.at_batch(costs, load, estimate.most_batch(costs, load))
+  local low, high = estimate.at_batch(costs, load, load.rate and LEAST_BATCH or 1),
+    estimate.at_batch(costs, load, estimate.most_batch(costs, load))
   if passes(high) then return high end
   if not passes(low) then return nil end
   for _ = 1, BISECTIONS do
@@ -87,20 +89,25 @@ function estimate.largest(costs, load, passes)
   return low
 end
 
----A prefill worker's requests a second when its steps are full, and its time to a first token when it is used so much.
+---A prefill worker's requests a second when its steps are full, and the time to a first token in a pool of such
+---workers that is used so much. The chance that a request has to wait is Sakasegawa's, for an M/M/c queue.
 ---@param costs serving.Costs
 ---@param load serving.Load
 ---@return number
----@return fun(use: number): number
+---@return fun(use: number, workers: integer): number
 function estimate.prefill(costs, load)
   local stack, pool = costs.stack, costs.shard.pool
   local prompts = pool.dp * math.max(1, stack.step_tokens // (load.mean_input * (1 - load.prefix_hit) + 1))
   local full, light = step_time(costs, load, 0, prompts, true), step_time(costs, load, 0, 1)
-  return prompts * pool.pp / full, function(use)
+  local each = full / prompts
+  return pool.pp / each, function(use, workers)
+    local servers = workers * pool.pp
+    local waits = math.min(1, use * light / each) ^ (math.sqrt(2 * (servers + 1)) - 1)
     -- A step takes in what came during the one before, so steps grow until they keep up.
-    local growth = (full - light) / math.max(1, prompts - 1) * use * prompts / full
-    return first_token_time(stack, load, math.min(full, light / math.max(1e-3, 1 - growth)), math.min(use, 0.5))
-      + full / prompts * use / (1 - use)
+    local growth = (full - light) / math.max(1, prompts - 1) * use / each
+    local grown = math.min(full, (light - growth * each / use) / math.max(1e-3, 1 - growth))
+    local step = light + waits * math.max(0, grown - light)
+    return front_end_time(stack, load) + step * (1 + math.min(1, 2 * waits)) + waits * each / servers / (1 - use)
   end
 end
 

@@ -1,4 +1,4 @@
--- A fleet set up on a cluster: whether the model fits, which part of the load each replica gets, and what each rank does.
+-- A fleet on a cluster: which part of the load each replica gets, and what each rank does.
 local clients = require "serving_clients"
 local engines = require "serving_engine"
 local estimate = require "serving_estimate"
@@ -8,6 +8,7 @@ local loads = require "serving_load"
 local memory = require "serving_memory"
 local shards = require "serving_shard"
 local steps = require "serving_step"
+local tallies = require "serving_tally"
 
 local fleets = {}
 
@@ -20,6 +21,9 @@ local fleets = {}
 ---@field cells integer sets of clients: one for each replica, or one for all where the router looks at their loads
 ---@field concurrency integer? of the whole fleet, as simulated
 ---@field kv_tokens integer that the cache of a worker that decodes can hold
+---@field is_steady boolean whether the run is made to reach a steady state; if not, rates are those of all of it
+---@field is_brief boolean? whether arrivals end before the batch has filled
+---@field split_pool serving.Pool? one with a worker that lies across the edge of a domain
 ---@field is_folded boolean whether the replicas are alike, so that one can stand for all
 ---@field clients table<integer, serving.Clients> by cell
 ---@field tallies table<string, serving.Tally> by role
@@ -67,11 +71,13 @@ function Fleet:share_of(cell)
     share.requests, share.arrivals = #self.dealt[cell], function() return self.dealt[cell] end
   elseif load.rate then
     share.requests = self:part(self.requests, cell)
-    share.arrivals = function(random) return self:poisson_arrivals(share.requests, random) end
+    share.arrivals = function(random, count) return self:poisson_arrivals(count, random) end
+    share.may_grow = not load.requests
     share.unmeasured = load.requests and 0 or share.requests // REQUESTS_A_CLIENT
   else
     share.requests = self.requests * concurrency // self.concurrency + (cell == 0 and self.odd_requests or 0)
-    if load.is_spread and share.requests >= 3 * concurrency then share.ramp, share.unmeasured = self.lifetime, concurrency end
+    share.ramp = load.is_spread and self.lifetime or 0
+    share.unmeasured = load.is_spread and self.is_steady and concurrency or 0
   end
   return share
 end
@@ -84,6 +90,7 @@ function Fleet:size_closed_loop(costs)
   local each = self.concurrency / (self.is_folded and self.cells or 1)
   local turns = load.is_spread and math.ceil(math.min(REQUESTS_A_CLIENT, 2 + math.max(2, LEAST_ARRIVALS / each)))
   self.requests, self.odd_requests = load.requests or (turns or REQUESTS_A_CLIENT) * self.concurrency, 0
+  self.is_steady = self.requests >= 3 * self.concurrency
   if self.is_folded then return end
   self.odd_requests = self.requests
   for cell = 0, self.cells - 1 do
@@ -96,6 +103,7 @@ function Fleet:size_open_loop(costs)
   local steady = estimate.largest(costs, load, function(at) return at.rate <= RATE_MARGIN * load.rate / workers end)
   local in_flight = math.ceil((steady and steady.batch or 1) * workers / self.cells)
   self.requests = load.requests or self.cells * math.max(LEAST_ARRIVALS, REQUESTS_A_CLIENT * in_flight)
+  self.is_steady, self.is_brief = not load.requests, self.requests < REQUESTS_A_CLIENT / 2 * in_flight * self.cells
 end
 
 function Fleet:size_load()
@@ -129,7 +137,7 @@ function fleets.new(setting, layout, replicas, load, router)
   for _, pool in ipairs(layout.pools) do
     local gpu = setting.cluster:gpu_of(layouts.first_rank(self, 0, pool, 0))
     memory.check(setting, gpu --[[@as Figures]], pool, load)
-    self.tallies[pool.role] = engines.tally()
+    self.tallies[pool.role] = tallies.new()
   end
   self:size_load()
   return self
@@ -150,6 +158,7 @@ end
 function Fleet:lead(rank, worker, own, leads_clients)
   local pool, list, running = worker.pool, {}, {}
   local costs = steps.costs(self, pool, rank, rank.world:slice(rank.id, pool.width))
+  self.split_pool = costs.traffic:is_split() and pool or self.split_pool
   local peers = pool.role == "prefill" and own.prefillers or own.decoders
   for i = 1, pool.pp do
     list[i] = engines.new(self, rank, worker, costs, own)
@@ -163,7 +172,7 @@ function Fleet:lead(rank, worker, own, leads_clients)
   count_totals(rank, own, list)
   if leads_clients then
     rank:count("requests", own.weight * own.finished)
-    rank:count("tokens_per_second", own.weight * own:throughput())
+    if self.is_steady then rank:count("tokens_per_second", own.weight * own:throughput()) end
   end
 end
 
@@ -177,7 +186,8 @@ function Fleet:run(rank)
   memory.allocate(rank, self, pool)
   self.workers[first]:join(rank)
   if rank.id ~= first then return end
-  self:lead(rank, self.workers[first], self.clients[cell], replica == cell and pool == self.layout.pools[1] and number == 0)
+  local leads_clients = replica == cell and pool == self.layout.pools[1] and number == 0
+  self:lead(rank, self.workers[first], self.clients[cell], leads_clients)
 end
 
 return fleets

@@ -9,7 +9,8 @@ local gpus = {}
 ---@field step serving.Step
 ---@field count integer of such steps in a row
 ---@field occupancy number the mean attention rank's tokens, over the busiest's
----@field done Request? that a pipeline's last stage raises
+---@field gives_tokens boolean if not, the next step of its batch can follow it into a pipeline at once
+---@field done Request? that a stage of a pipeline raises
 
 ---@class serving.Shipment
 ---@field to serving.Worker
@@ -22,6 +23,7 @@ local gpus = {}
 ---@field pool serving.Pool
 ---@field first integer its first rank
 ---@field ranks integer that are simulated; each may stand for others in lockstep
+---@field batches serving.Batch[]
 ---@field orders serving.Feed
 ---@field shipments serving.Feed
 local Worker = {}
@@ -75,21 +77,23 @@ function Worker:part_of(rank)
       + (is_last and inference.seconds(step.head) or 0)
     local energy = share * step.layers.energy + (is_last and step.head.energy or 0)
     kernel.time, kernel.power = order.count * seconds, math.min(1, order.occupancy * energy / seconds)
-    local request = stream:kernel(kernel)
+    local computed = stream:kernel(kernel)
+    local request = computed
     for _, call in ipairs(step.transfers) do
       -- One call stands for all layers, or the stage has its share of the calls.
       local is_pooled = call.count == 1
       options.count = order.count * (is_pooled and 1 or math.max(1, math.floor(share * call.count + 0.5)))
-      request = stream[call.op](stream, groups[call.group], is_pooled and math.ceil(share * call.size) or call.size, options)
+      request = stream[call.op](stream, groups[call.group], is_pooled and math.ceil(share * call.size) or call.size,
+        options)
     end
     if not is_last then stream:send(rank.id + pool.width, passed) end
-    if order.done and is_last and position == 0 then
+    if order.done and position == 0 and stage == (order.gives_tokens and pool.pp - 1 or 0) then
       rank:spawn(function()
         rank:wait(request)
         rank:raise(order.done)
       end)
     end
-    return request
+    return computed, request
   end
 end
 
@@ -131,10 +135,19 @@ end
 ---Returns when the order's last kernel or collective has ended.
 ---@param rank Rank the worker's first
 ---@param order serving.Order
+---@return number? seconds that its kernels took, unless it has a pipeline
 function Worker:run(rank, order)
   order.done = self.pool.pp > 1 and rank:signal() or nil
   self.orders:publish(rank, order)
-  rank:wait(order.done or self.queue_own_part(order))
+  if order.done then
+    rank:wait(order.done)
+    return nil
+  end
+  local began, computed, ended = rank:now(), self.queue_own_part(order)
+  rank:wait(computed)
+  local seconds = rank:now() - began
+  if ended ~= computed then rank:wait(ended) end
+  return seconds
 end
 
 ---@param rank Rank
@@ -153,7 +166,7 @@ end
 ---@return serving.Worker
 function gpus.worker(setting, pool, first)
   return setmetatable({ model = setting.model, cluster = setting.cluster, pool = pool, first = first, ranks = 0,
-    orders = feed(), shipments = feed() }, Worker)
+    orders = feed(), shipments = feed(), batches = {} }, Worker)
 end
 
 return gpus

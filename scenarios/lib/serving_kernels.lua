@@ -132,8 +132,9 @@ function Kernels:step(work, tokens)
   inference.add(cost, self.cached_token,
     shard.full_layers * work.context + shard.window_layers * math.min(work.context, work.decodes * window))
   if work.reach > 0 then
-    inference.add(cost, self.prompt_score, shard.full_layers * (self.heads * work.scores + self.tail_scores * work.reach)
-      + shard.window_layers * (self.heads * work.window_scores + self.tail_scores * math.min(work.reach, window)))
+    local full = self.heads * work.scores + self.tail_scores * work.reach
+    local windowed = self.heads * work.window_scores + self.tail_scores * math.min(work.reach, window)
+    inference.add(cost, self.prompt_score, shard.full_layers * full + shard.window_layers * windowed)
   end
   return cost, self.head[math.max(1, work.sampled)]
 end

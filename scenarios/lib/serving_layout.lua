@@ -40,7 +40,9 @@ end
 ---@return string?
 function layouts.fault(model, pool)
   local prefix = pool.prefix
-  if model.heads % pool.tp ~= 0 then return ("%stp=%d must divide the %d heads"):format(prefix, pool.tp, model.heads) end
+  if model.heads % pool.tp ~= 0 then
+    return ("%stp=%d must divide the %d heads"):format(prefix, pool.tp, model.heads)
+  end
   if pool.pp > model.layers then return ("%spp=%d exceeds the %d layers"):format(prefix, pool.pp, model.layers) end
   if model.experts == 1 and (pool.ep > 1 or pool.dp > 1) then
     return ("%sep and %sattention_dp need a model with experts; replicas= copies a dense one"):format(prefix, prefix)
@@ -126,7 +128,8 @@ function layouts.segment(layout, domain) return divisors.largest_within(segments
 ---@param replicas integer?
 ---@return table
 function layouts.suggest(layout, replicas)
-  return { gpus = layout.gpus * (replicas or 1), insist = replicas ~= nil, segment = table.concat(segments(layout), "/") }
+  return { gpus = layout.gpus * (replicas or 1), insist = replicas ~= nil,
+    segment = table.concat(segments(layout), "/") }
 end
 
 ---The first rank of a worker. Replicas that fit a domain lie side by side. Otherwise all the larger workers come first,

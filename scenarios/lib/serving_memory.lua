@@ -17,7 +17,7 @@ end
 ---@param shard serving.Shard
 ---@param load serving.Load
 ---@return boolean
-function memory.fits(setting, shard, load) return longest_bytes(setting, shard, load) <= shard.capacity / shard.pool.pp end
+function memory.fits(setting, shard, load) return longest_bytes(setting, shard, load) <= shard.capacity end
 
 ---Tensor parallelism grows to fill a node, and then the experts are spread, or else the layers.
 local function wider(setting, pool)
@@ -35,7 +35,9 @@ end
 
 local function remedies(setting, gpu, pool, load)
   local list, larger = {}, wider(setting, pool)
-  while larger and not memory.fits(setting, shards.of(setting, gpu, larger), load) do larger = wider(setting, larger) end
+  while larger and not memory.fits(setting, shards.of(setting, gpu, larger), load) do
+    larger = wider(setting, larger)
+  end
   list[1] = larger and (layouts.text(larger):gsub("[%a_]+=", pool.prefix .. "%0"))
   for _, precision in ipairs { "fp8", "fp4" } do
     local narrower = setmetatable({ precision = precision }, { __index = setting })
@@ -57,11 +59,12 @@ function memory.check(setting, gpu, pool, load)
   local shard = shards.of(setting, gpu, pool)
   if memory.fits(setting, shard, load) then return end
   local room = shard.capacity <= 0 and "no room for a KV cache"
-    or ("%s for the KV cache, where a request of %d tokens needs %s"):format(size(shard.capacity / pool.pp), load.longest,
+    or ("%s for the KV cache, where a request of %d tokens needs %s"):format(size(shard.capacity), load.longest,
       size(longest_bytes(setting, shard, load)))
-  setting.cluster:cannot_run(("out of GPU memory: %s%s puts %s of weights on each %s of %s, on which %s then has %s. %s")
-    :format(pool.role == "both" and "" or "a " .. pool.role .. " worker with ", layouts.text(pool), size(shard.weights),
-      gpu.name, size(gpu.memory), setting.stack.name, room, remedies(setting, gpu, pool, load)))
+  local worker = (pool.role == "both" and "" or "a " .. pool.role .. " worker with ") .. layouts.text(pool)
+  local reason = "out of GPU memory: %s puts %s of weights on each %s of %s, on which %s then has %s. %s"
+  setting.cluster:cannot_run(reason:format(worker, size(shard.weights), gpu.name, size(gpu.memory), setting.stack.name,
+    room, remedies(setting, gpu, pool, load)))
 end
 
 ---A server takes all of its cache as it starts.
@@ -73,7 +76,8 @@ function memory.allocate(rank, setting, pool)
   setting.shards = setting.shards or {}
   setting.shards[key] = setting.shards[key] or shards.of(setting, rank.gpu --[[@as Figures]], pool)
   rank:allocate(setting.shards[key].weights, "weights")
-  rank:allocate(math.floor(setting.stack.reserved_memory + setting.shards[key].capacity) - 1, "KV cache and activations")
+  rank:allocate(math.floor(setting.stack.reserved_memory + setting.shards[key].capacity) - 1,
+    "KV cache and activations")
 end
 
 return memory

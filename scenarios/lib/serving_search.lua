@@ -11,9 +11,13 @@ local TENSOR, ATTENTION, STAGES = { 1, 2, 4, 8, 16 }, { 1, 2, 4, 8, 16, 24, 32, 
 local MOST_DECODE_WORKERS, MOST_WORKERS, PREFILL_KINDS = 8, 4096, 4
 local MOST_USE = 0.95 -- of a worker's capacity, under requests that come at random
 
--- The estimate is asked for each of these multiples of the load, and gives so many kinds of layout within a factor of
--- the best.
-local MARGINS, ALL_ROLES_MARGIN, KINDS, WITHIN = { 0.85, 0.93, 1, 1.07, 1.15, 1.25, 1.4, 1.6, 2 }, 1.15, 3, 1.25
+local LEAST_USE, USE_STEP = 0.1, 0.025
+
+-- The estimate is asked for each of these multiples of the load, and of the prefill workers that go with it.
+local MARGINS = { { 1.15, 1 }, { 0.85, 1 }, { 0.93, 1 }, { 1, 1 }, { 1, 0.88 }, { 1.07, 1 }, { 1.07, 1.15 },
+  { 1.25, 1 }, { 1.25, 0.8 }, { 1.4, 1 }, { 1.6, 1 }, { 2, 1 } }
+local KINDS, WITHIN = 3, 1.25 -- each time it gives so many kinds of layout, within this factor of the best
+local BURST_SECONDS = 10 -- over which a trace's rate is taken
 
 -- Of candidates that cost about the same, this exponent prefers smaller replicas and more room to spare.
 local PREFERENCE = 0.02
@@ -101,34 +105,54 @@ function Search:steady_workers(role)
   return list
 end
 
-local function best_by_gpu(list)
+---The few that do most with each GPU, of those that can meet the target.
+function Search:prefill_workers()
+  local list, target = {}, self.p.ttft_target or math.huge
+  for i, costs in ipairs(self:workers("prefill")) do
+    local rate, ttft_at = estimate.prefill(costs, self.load)
+    list[i] = { pool = costs.shard.pool, rate = rate, ttft_at = ttft_at,
+      meets = ttft_at(LEAST_USE, MOST_WORKERS) <= target }
+  end
   table.sort(list, function(a, b)
     return a.meets and not b.meets or a.meets == b.meets and a.rate / a.pool.gpus > b.rate / b.pool.gpus
   end)
   return table.move(list, 1, math.min(#list, PREFILL_KINDS), 1, {})
 end
 
-function Search:prefill_workers()
-  local list = {}
-  for _, costs in ipairs(self:workers("prefill")) do
-    local rate, ttft_at = estimate.prefill(costs, self.load)
-    local use, target = MOST_USE, self.p.ttft_target or math.huge
-    while use > 0.11 and ttft_at(use) > target do use = use - 0.05 end
-    list[#list + 1] = { pool = costs.shard.pool, rate = use * rate, ttft = ttft_at(use), meets = ttft_at(use) <= target }
+---What a pool of prefill workers can take within the target, and its time to a first token then.
+function Search:prefill_pool(prefill, workers)
+  if not prefill[workers] then
+    local use, target = MOST_USE, prefill.meets and self.p.ttft_target or math.huge
+    while use > LEAST_USE and prefill.ttft_at(use, workers) > target do use = use - USE_STEP end
+    prefill[workers] = { rate = workers * use * prefill.rate, ttft = prefill.ttft_at(use, workers) }
   end
-  return best_by_gpu(list)
+  return prefill[workers].rate / self.prefill_margin, prefill[workers].ttft
 end
 
 local function with_workers(pool, workers) return setmetatable({ workers = workers }, { __index = pool }) end
 
+---Whether the smaller workers, which lie behind the larger ones, would be split between domains.
+function Search:splits_workers(layout)
+  local larger, smaller = layout.pools[1], layout.pools[2]
+  return layout.gpus > self.setting.cluster.gpus_per_domain and larger.gpus % smaller.gpus ~= 0
+    and not (self.p.prefill_workers and self.p.decode_workers)
+end
+
 ---Each number of decode workers goes with the prefill workers that keep up with it, and with one fewer.
 function Search:add_pools(prefill, decode)
-  local p, steady = self.p, { tpot = decode.tpot, ttft = prefill.ttft, meets = decode.meets and prefill.meets }
+  local p, enough = self.p, 1
+  local wanted = self.demand / self:capacity(1, { tpot = decode.tpot, ttft = 0 })
   for decodes = p.decode_workers or 1, p.decode_workers or MOST_DECODE_WORKERS do
-    local balanced = math.ceil(math.min(decodes * decode.rate, self.demand / self:capacity(1, steady)) / prefill.rate)
-    for prefills = p.prefill_workers or math.max(1, balanced - 1), p.prefill_workers or math.min(balanced, MOST_WORKERS) do
-      self:add(layouts.of_pools(with_workers(prefill.pool, prefills), with_workers(decode.pool, decodes)),
-        math.min(decodes * decode.rate, prefills * prefill.rate), steady)
+    local rate = math.min(decodes * decode.rate, wanted)
+    enough = math.min(MOST_WORKERS, math.max(enough, math.floor(rate / prefill.rate)))
+    while enough < MOST_WORKERS and self:prefill_pool(prefill, enough) < rate do enough = enough + 1 end
+    for prefills = p.prefill_workers or math.max(1, enough - 1), p.prefill_workers or enough do
+      local layout = layouts.of_pools(with_workers(prefill.pool, prefills), with_workers(decode.pool, decodes))
+      local prefill_rate, ttft = self:prefill_pool(prefill, prefills)
+      if not self:splits_workers(layout) then
+        self:add(layout, math.min(decodes * decode.rate, prefill_rate),
+          { tpot = decode.tpot, ttft = ttft, meets = decode.meets and prefill.meets })
+      end
     end
   end
 end
@@ -139,11 +163,13 @@ local function is_ahead(a, b)
     < b.steady.tpot * b.cost ^ PREFERENCE
 end
 
----The best candidates for a load that each decode in another way. Those far behind are left out, unless `all_roles`
+---The best candidates for the demand that each decode in another way. Those far behind are left out, unless `all_roles`
 ---asks for the best with a single pool and the best with two.
-function Search:best_for(demand, all_roles)
-  self.demand, self.candidates = demand, {}
-  for _, worker in ipairs(self.aggregated) do self:add(layouts.of_pools(worker.pool, worker.pool), worker.rate, worker) end
+function Search:best(all_roles)
+  self.candidates = {}
+  for _, worker in ipairs(self.aggregated) do
+    self:add(layouts.of_pools(worker.pool, worker.pool), worker.rate, worker)
+  end
   for _, prefill in ipairs(self.prefill) do
     for _, decode in ipairs(self.decode) do self:add_pools(prefill, decode) end
   end
@@ -152,8 +178,8 @@ function Search:best_for(demand, all_roles)
   for _, candidate in ipairs(self.candidates) do
     local role = candidate.layout.decode.role
     local kind = role .. layouts.text(candidate.layout.decode)
-    local is_near = candidate.cost <= WITHIN * best.cost and candidate.steady.meets == best.steady.meets
-    if not seen[kind] and (#list < KINDS and is_near or all_roles and not seen[role]) then
+    local is_near = candidate == best or candidate.steady.meets and candidate.cost <= WITHIN * best.cost
+    if not seen[kind] and (#list < KINDS and is_near or all_roles and best.steady.meets and not seen[role]) then
       list[#list + 1], seen[kind], seen[role] = candidate, true, true
     end
   end
@@ -173,6 +199,20 @@ local function words_of(layout, replicas)
   return words
 end
 
+---The load at a multiple of the usual one. For a trace, the multiples from 1 to 2 lead from the rate that its median
+---request meets to half again its highest.
+local function demand_of(load)
+  if not load.trace then return function(margin) return margin * (load.rate or load.concurrency) end end
+  local rates, first, trace = {}, 1, load.trace
+  for i, arrival in ipairs(trace) do
+    while trace[first].time < arrival.time - BURST_SECONDS do first = first + 1 end
+    rates[i] = (i - first + 1) / BURST_SECONDS
+  end
+  table.sort(rates)
+  local usual, highest = rates[(#rates + 1) // 2], rates[#rates]
+  return function(margin) return usual * margin ^ math.log(math.max(2, 1.5 * highest / usual), 2) end
+end
+
 ---@param p table the scenario's parameters; those that are given are kept
 ---@param setting serving.Setting
 ---@param load serving.Load
@@ -184,14 +224,18 @@ function search.shortlist(p, setting, load, room)
   end
   local self = setmetatable({ p = p, setting = setting, load = load, room = room }, Search)
   self.aggregated = layouts.is_disaggregated(p) and {} or self:steady_workers("both")
-  self.prefill, self.decode = self:prefill_workers(), self:steady_workers("decode")
-  local offers, seen = { metrics = { "ttft" } }, {}
-  for _, margin in ipairs(MARGINS) do
-    for _, candidate in ipairs(self:best_for(margin * (load.rate or load.concurrency), margin == ALL_ROLES_MARGIN)) do
+  self.prefill = (load.mean_output > 1 or layouts.is_disaggregated(p)) and self:prefill_workers() or {}
+  self.decode = self:steady_workers("decode")
+  local offers, seen, demand = { metrics = { "ttft" } }, {}, demand_of(load)
+  for i, margins in ipairs(MARGINS) do
+    self.demand, self.prefill_margin = demand(margins[1]), margins[2]
+    local best = self:best(i == 1)
+    for _, candidate in ipairs(best) do
       local words, key = words_of(candidate.layout, candidate.replicas), ""
       for name, value in pairs(words) do key = key .. name .. value end
       offers[#offers + 1], seen[key] = not seen[key] and words or nil, true
     end
+    if not (best[1] and best[1].steady.meets) then break end -- no size will help
   end
   if not offers[1] then
     setting.cluster:cannot_run(("out of GPU memory: no layout%s holds the model and a request of %d tokens")

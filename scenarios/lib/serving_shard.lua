@@ -43,9 +43,8 @@ local wide = inference.wide
 ---scale blocks. A GPU that lacks the format widens the weights as it reads them.
 local function format_of(setting, gpu, operator, in_attention)
   local precision = setting.precision
-  if operator.wide or operator.kind ~= "linear" or precision == "fp4" and in_attention and setting.model.experts > 1 then
-    precision = wide(gpu)
-  end
+  local is_spared = precision == "fp4" and in_attention and setting.model.experts > 1
+  if is_spared or operator.wide or operator.kind ~= "linear" then precision = wide(gpu) end
   return { weights = precision, math = gpu[precision] > 0 and precision or wide(gpu),
     is_scaled = precision == "fp8" and setting.model.experts > 1 }
 end

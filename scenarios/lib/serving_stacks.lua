@@ -1,5 +1,5 @@
--- How an inference server schedules its requests, and how well it uses the machine. docs/serving-model.md says what each
--- figure is and where it comes from.
+-- How an inference server schedules its requests, and how well it uses the machine. docs/serving-model.md says what
+-- each figure is and where it comes from.
 local stacks = {}
 
 ---@class serving.Stack: inference.Software
@@ -10,7 +10,7 @@ local stacks = {}
 ---@field block_tokens integer in a block of the KV cache
 ---@field reserved_output number the share of a request's output that has room before it is admitted
 ---@field overlapped boolean whether the host schedules a step while the GPU runs the one before
----@field aligning_wait integer steps for which prompts are held so that attention ranks take theirs together
+---@field aligning_wait integer? steps for which prompts are held so that attention ranks take theirs together
 ---@field batch_wait integer? the same for any worker, if the user gives it
 ---@field memory_share number of the GPU's memory that it takes, unless `share_of_free`
 ---@field share_of_free boolean? whether that is the cache's share of what the weights leave
@@ -71,34 +71,59 @@ stacks.constants = {
   time("request_time", "that a request and its first token spend on their way", "1ms", "300ms", 1),
 }
 
-local usual = {
-  kernel_floor = 1.5e-6, weight_speed = 1, fp4_weight_speed = 0.8, expert_weight_speed = 0.95, cache_speed = 0.95,
-  fp8_cache_speed = 0.8, elementwise_speed = 0.7, gemm_speed = 1, fp8_speed = 1, fp4_speed = 0.9, grouped_speed = 0.85,
-  attention_speed = 0.9, latent_speed = 0.6, direct_speed = 0.5, exchange_latency = 30e-6, expert_skew = 0.5,
-  launch_time = 27e-6, schedule_time = 1e-3, token_time = 10e-6, tokenize_time = 2e-6, request_time = 15e-3,
-  multiprocessor_rate = 64e9, scaled_speed = 0.85, admission_time = 2e-3, aligning_wait = 0, cuda_graphs = true,
-}
-
-stacks.neutral = usual
-local function stack(own) return setmetatable(own, { __index = usual }) end
-
----@type table<string, serving.Stack>
-stacks.known = {
-  vllm = stack {
-    prompts = "chunked", step_tokens = 8192, max_batch = 1024, block_tokens = 16, reserved_output = 0,
-    overlapped = false, memory_share = 0.9, reserved_memory = 3.5e9,
-  },
-  sglang = stack {
-    prompts = "alone", step_tokens = 16384, max_batch = 4096, block_tokens = 1, reserved_output = 0.7,
-    overlapped = true, memory_share = 1, reserved_memory = 10 * 2 ^ 30, wide_cache = true,
-  },
-  trtllm = stack {
-    prompts = "whole", step_tokens = 16384, max_batch = 2048, block_tokens = 32, reserved_output = 1,
-    overlapped = true, memory_share = 0.9, share_of_free = true, reserved_memory = 4.5e9, aligning_wait = 50,
-  },
+-- Each constant before any fit, and then for each stack in the order of their names.
+local VALUES = {
+  kernel_floor = { 1.5e-6, 1.52e-6, 1.36e-6, 1.3e-6 },
+  weight_speed = { 1, 0.99, 1.02, 0.97 },
+  multiprocessor_rate = { 64e9, 62e9, 57e9, 64e9 },
+  fp4_weight_speed = { 0.8, 0.72, 0.81, 0.7 },
+  expert_weight_speed = { 0.95, 1.05, 1.05, 1.06 },
+  cache_speed = { 0.95, 0.95, 0.91, 0.91 },
+  fp8_cache_speed = { 0.8, 0.56, 0.8, 0.83 },
+  elementwise_speed = { 0.7, 0.68, 0.56, 0.71 },
+  gemm_speed = { 1, 1, 1, 1.01 },
+  fp8_speed = { 1, 1, 1.04, 1.1 },
+  fp4_speed = { 0.9, 0.85, 0.9, 0.95 },
+  scaled_speed = { 0.85, 0.77, 0.81, 0.74 },
+  grouped_speed = { 0.85, 0.76, 0.77, 0.75 },
+  attention_speed = { 0.9, 0.83, 0.9, 0.95 },
+  latent_speed = { 0.6, 0.62, 0.6, 0.64 },
+  direct_speed = { 0.5, 0.43, 0.45, 0.45 },
+  exchange_latency = { 30e-6, 26.5e-6, 29.8e-6, 23.1e-6 },
+  expert_skew = { 0.5, 0.78, 0.87, 0.69 },
+  launch_time = { 27e-6, 48.6e-6, 53.9e-6, 62e-6 },
+  schedule_time = { 1e-3, 1.36e-3, 1.03e-3, 1.11e-3 },
+  token_time = { 10e-6, 17.6e-6, 29.2e-6, 12.4e-6 },
+  admission_time = { 2e-3, 2.52e-3, 3.05e-3, 1.94e-3 },
+  tokenize_time = { 2e-6, 5.28e-6, 2.29e-6, 1.94e-6 },
+  request_time = { 15e-3, 24.4e-3, 61.7e-3, 14.6e-3 },
 }
 
 stacks.names = { "vllm", "sglang", "trtllm" }
+
+local function with_constants(column, stack)
+  for name, values in pairs(VALUES) do stack[name] = values[column] end
+  return stack
+end
+
+---@type inference.Software
+stacks.neutral = with_constants(1, {})
+
+---@type table<string, serving.Stack>
+stacks.known = {
+  vllm = with_constants(2, {
+    prompts = "chunked", step_tokens = 8192, max_batch = 1024, block_tokens = 16, reserved_output = 0,
+    overlapped = false, memory_share = 0.9, reserved_memory = 3.5e9,
+  }),
+  sglang = with_constants(3, {
+    prompts = "alone", step_tokens = 16384, max_batch = 4096, block_tokens = 1, reserved_output = 0.7,
+    overlapped = true, memory_share = 1, reserved_memory = 10 * 2 ^ 30, wide_cache = true,
+  }),
+  trtllm = with_constants(4, {
+    prompts = "whole", step_tokens = 16384, max_batch = 2048, block_tokens = 32, reserved_output = 1,
+    overlapped = true, memory_share = 0.9, share_of_free = true, reserved_memory = 4.5e9, aligning_wait = 50,
+  }),
+}
 
 local GIVEN = { "prompts", "step_tokens", "max_batch", "overlapped", "memory_share", "cuda_graphs", "batch_wait" }
 

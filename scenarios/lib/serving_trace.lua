@@ -50,7 +50,9 @@ end
 
 local function length_of(row, kind, refuse)
   for _, name in ipairs(LENGTHS[kind]) do
-    if row[name] and row[name] > MOST_TOKENS then refuse(row, ("%s is above the limit of %d"):format(name, MOST_TOKENS)) end
+    if row[name] and row[name] > MOST_TOKENS then
+      refuse(row, ("%s is above the limit of %d"):format(name, MOST_TOKENS))
+    end
     if row[name] then return row[name] end
   end
   if kind ~= "cached" then refuse(row, ("this row has no %s"):format(LENGTHS[kind][1])) end

@@ -1,8 +1,8 @@
 -- The collectives of one step of a worker.
 --
 -- Servers replace NCCL's small collectives with kernels of their own, in which each GPU writes straight to the others.
--- Such a *direct* collective costs a short latency and its bytes. The bytes of all layers cross the simulated network as
--- one all-to-all, and what the kernels take beyond that is charged as time on the GPU.
+-- Such a *direct* collective costs a short latency and its bytes. The bytes of all layers cross the simulated network
+-- as one all-to-all, and what the kernels take beyond that is charged as time on the GPU.
 local experts = require "experts"
 local kernels = require "kernels"
 
@@ -71,15 +71,31 @@ function Traffic:add_call(transfers, name, op, size, count)
   return seconds
 end
 
+---Whether NVLink joins a group, wherever its ranks have been placed.
 function Traffic:is_in_domain(name)
-  local shape = self.shapes[name]
-  return self.cluster.gpu_link_rate > 0 and shape.count * shape.stride <= self.cluster.gpus_per_domain
+  if self.in_domain[name] == nil then
+    local shape, cluster = self.shapes[name], self.cluster
+    local is_inside = cluster.gpu_link_rate > 0 and shape.count * shape.stride <= cluster.gpus_per_domain
+    for position = 1, self.stage and shape.count - 1 or 0 do
+      local first, other = self.stage:member(0), self.stage:member(position * shape.stride)
+      is_inside = is_inside and not cluster:fabric_between(first, other)
+    end
+    self.in_domain[name] = is_inside
+  end
+  return self.in_domain[name]
+end
+
+---Whether a stage that one domain could hold lies in several.
+---@return boolean
+function Traffic:is_split()
+  return self.cluster.gpu_link_rate > 0 and self.shard.pool.width <= self.cluster.gpus_per_domain
+    and not self:is_in_domain("stage")
 end
 
 ---What a direct kernel takes to send its share of a buffer to each of the others.
 function Traffic:direct_time(name, size)
-  local gpus = self.shapes[name].count
-  return self:is_in_domain(name) and size * (gpus - 1) / gpus / self.cluster.gpu_link_rate / self.stack.direct_speed or 0
+  local gpus, rate = self.shapes[name].count, self.cluster.gpu_link_rate * self.stack.direct_speed
+  return self:is_in_domain(name) and size * (gpus - 1) / gpus / rate or 0
 end
 
 ---`size` is that of an all-to-all that moves the same bytes as one of the `count` collectives.
@@ -154,7 +170,8 @@ end
 ---@return serving.Traffic
 function traffic.new(setting, shard, stage)
   return setmetatable({ model = setting.model, stack = setting.stack, cluster = setting.cluster, shard = shard,
-    stage = stage, shapes = traffic.shapes(setting.cluster, shard.pool), times = {}, steps = {} }, Traffic)
+    stage = stage, shapes = traffic.shapes(setting.cluster, shard.pool), in_domain = {}, times = {},
+    steps = {} }, Traffic)
 end
 
 return traffic

@@ -45,7 +45,7 @@ static void littles_law_holds_for_the_clients_of_a_closed_loop(void **state G_GN
 /* The batch is counted by the server, step by step, and the times by the clients. */
 static void littles_law_holds_for_the_batch_under_random_arrivals(void **state G_GNUC_UNUSED)
 {
-    owned(result) result = run_of("serve", "request_rate=30 requests=6000 length_spread=0.5 output_tokens=200");
+    owned(result) result = run_of("serve", "request_rate=30 length_spread=0.5 output_tokens=200");
     assert_close(metric_of(result, "batch"), 30 * (metric_of(result, "latency") - metric_of(result, "ttft")), 0.02);
 }
 
@@ -120,6 +120,42 @@ static void a_load_that_cannot_be_held_is_refused_with_one_that_can(void **state
     assert_close(served("requests_per_second", "%s requests=500", words), 1 / service, 0.01);
 }
 
+/* Just above capacity the queue grows too slowly to see in a short run, and a limit on the clients hides it from ttft. */
+static void an_overload_is_found_however_well_it_hides(void **state G_GNUC_UNUSED)
+{
+    const char *server = IDEAL "max_batch=1 output_tokens=1";
+    double service = served("ttft", "%s concurrency=1", server);
+    g_autofree char *barely = g_strdup_printf("%s request_rate=%g", server, 1.01 / service),
+                    *capped = g_strdup_printf("%s request_rate=%g concurrency=2", server, 2 / service);
+    assert_run_fails("serve", barely, ERROR_CANNOT_FINISH, "the load cannot be held");
+    assert_run_fails("serve", capped, ERROR_CANNOT_FINISH, "limited by concurrency=2");
+    assert_close(served("requests_per_second", "%s request_rate=%g", server, 0.93 / service), 0.93 / service, 1e-3);
+}
+
+static void a_trace_has_the_throughput_of_its_whole_run(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *path =
+        scratch_file("XXXXXX.csv", "arrival_s,input_tokens,output_tokens\n0,9,100\n1,9,200\n10000,9,1\n");
+    assert_close(served("tokens_per_second", "trace=%s replicas=3", path), 301 / 1e4, 1e-3);
+    g_unlink(path);
+}
+
+static void the_limit_that_is_named_is_the_one_that_was_set(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"admission_time=50ms output_tokens=16", "the front end"},
+        {"max_batch=4 output_tokens=64", "max_batch"},
+        {"schedule_time=50ms output_tokens=64", "the host"},
+        {"slow_gpu=0:20% concurrency=1", "reading weights"},
+        {"prefill_workers=1 input_tokens=8192 output_tokens=16", "the prefill workers"},
+        {"prefill_workers=1 tp=8 input_tokens=8192 output_tokens=16 slow_link=node0.nic0:1%", "the KV transfer"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        owned(result) result = run_of("serve", cases[i][0]);
+        assert_string_equal(result_metric(result, "limited_by")->text, cases[i][1]);
+    }
+}
+
 static void a_model_that_does_not_fit_is_refused_with_a_layout_that_does(void **state G_GNUC_UNUSED)
 {
     assert_run_fails("serve", "platform=dgx-h100 model=llama3.1-70b tp=1", ERROR_CANNOT_FINISH,
@@ -141,6 +177,9 @@ int main(void)
         cmocka_unit_test(vllm_fills_the_cache_and_preempts),
         cmocka_unit_test(shortcuts_agree_with_the_long_way),
         cmocka_unit_test(a_load_that_cannot_be_held_is_refused_with_one_that_can),
+        cmocka_unit_test(an_overload_is_found_however_well_it_hides),
+        cmocka_unit_test(a_trace_has_the_throughput_of_its_whole_run),
+        cmocka_unit_test(the_limit_that_is_named_is_the_one_that_was_set),
         cmocka_unit_test(a_model_that_does_not_fit_is_refused_with_a_layout_that_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -82,6 +82,21 @@ static void a_pipeline_has_a_batch_in_each_stage(void **state G_GNUC_UNUSED)
     assert_close(served("tpot", "%s concurrency=2", load), 2 * (layer_weights + 2 * head_weights) / 1e12, 0.01);
 }
 
+/* Four chunks take seven turns to pass four stages. */
+static void a_prompts_chunks_follow_each_other_through_a_pipeline(void **state G_GNUC_UNUSED)
+{
+    const char *load = IDEAL ALONE "ideal-gpu.memory_bandwidth=10000TB/s bandwidth=10TB/s input_tokens=512 "
+                                   "step_tokens=128 output_tokens=1";
+    assert_close(served("ttft", "%s pp=4", load) / served("ttft", "%s", load), 7.0 / 16, 0.01);
+}
+
+/* Each of the 65 all-reduces has at least one trip through the network. */
+static void ranks_on_different_nodes_get_no_direct_all_reduce(void **state G_GNUC_UNUSED)
+{
+    const char *load = "tp=2 replicas=8 concurrency=8 requests=8 output_tokens=20 overlapped=yes";
+    assert_true(served("tpot", "%s placement=spread", load) > served("tpot", "%s", load) + 65 * 5e-6);
+}
+
 #define POOLS IDEAL INSTANT_GPU "bandwidth=1GB/s input_tokens=1000 output_tokens=2 "
 
 static void a_cache_crosses_the_network_before_the_first_token(void **state G_GNUC_UNUSED)
@@ -147,6 +162,8 @@ int main(void)
         cmocka_unit_test(tensor_parallelism_sums_twice_a_layer),
         cmocka_unit_test(tokens_cross_the_network_to_their_experts),
         cmocka_unit_test(a_pipeline_has_a_batch_in_each_stage),
+        cmocka_unit_test(a_prompts_chunks_follow_each_other_through_a_pipeline),
+        cmocka_unit_test(ranks_on_different_nodes_get_no_direct_all_reduce),
         cmocka_unit_test(a_cache_crosses_the_network_before_the_first_token),
         cmocka_unit_test(a_latent_cache_is_sent_to_each_gpu),
         cmocka_unit_test(caches_and_all_to_alls_share_their_links),
