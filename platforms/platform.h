@@ -12,9 +12,9 @@ struct platform {
     const char *name, *summary; /* interned; the summary may be NULL */
     struct cluster *cluster;
     int ranks, ranks_per_node; /* from gpus= and ranks_per_node=; 0 where not given */
-    struct shape segment; /* from segment=: the sizes of groups of ranks in a row; no sides if there are none */
-    int client;           /* the node whose programs call all GPUs remotely, or NO_CLIENT */
-    bool is_exact;        /* it is so by definition, and its predictions have no interval */
+    struct shape segment;      /* from segment=: the sizes of groups of ranks in a row; no sides if there are none */
+    int client;                /* the node whose programs call all GPUs remotely, or NO_CLIENT */
+    bool is_exact;             /* it is so by definition, and its predictions have no interval */
     struct evidence *evidence; /* NULL unless its hardware was calibrated */
     bool has_software;         /* its source has constants of some scenario */
 };

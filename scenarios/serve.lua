@@ -34,6 +34,7 @@ local params = {
   attention_dp = count("attention ranks that share one set of experts", 4096),
   pp = count("pipeline stages", 4096),
   replicas = count("copies of the worker, or of the two pools; what the GPUs allow unless given", 2 ^ 20),
+  fill_domains = { nil, "whether smaller workers take the GPUs that larger ones leave in each domain", type = "flag" },
   router = { "round-robin", "among the replicas", choices = { "round-robin", "random", "least-loaded" } },
 
   stack = { "vllm", "the software", choices = stacks.names, names_software = true },

@@ -60,9 +60,11 @@ command_test(accuracy.check scripts/accuracy/check ${PROJECT_BINARY_DIR} ${RACKC
 command_test(accuracy.stock lua5.4 scripts/accuracy/stock.lua ${PROJECT_BINARY_DIR} ${RACKCAST_DATA})
 command_test(accuracy.training lua5.4 scripts/accuracy/training.lua ${PROJECT_BINARY_DIR} ${RACKCAST_DATA})
 command_test(accuracy.job_runs lua5.4 scripts/accuracy/job_runs.lua ${PROJECT_BINARY_DIR} ${RACKCAST_DATA})
+command_test(accuracy.serving lua5.4 scripts/accuracy/serving.lua ${PROJECT_BINARY_DIR} ${RACKCAST_DATA})
 command_test(accuracy.packets lua5.4 scripts/accuracy/packets.lua ${PROJECT_BINARY_DIR} ${RACKCAST_DATA})
 set_tests_properties(accuracy.calibration accuracy.stock accuracy.training PROPERTIES COST 100)
-set_tests_properties(accuracy.calibration accuracy.job_runs accuracy.packets accuracy.training PROPERTIES LABELS long)
+set_tests_properties(accuracy.calibration accuracy.job_runs accuracy.packets accuracy.serving accuracy.training
+                     PROPERTIES LABELS long)
 
 add_executable(fuzz.findings EXCLUDE_FROM_ALL fuzz/findings.c fuzz/parsers.c)
 add_dependencies(test-programs fuzz.findings)
@@ -81,4 +83,4 @@ foreach(transcript ${transcripts})
   add_test(NAME ${name} COMMAND lua5.4 tests/support/transcript.lua ${PROJECT_BINARY_DIR} ${transcript}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
-set_tests_properties(docs.questions.md PROPERTIES LABELS long)
+set_tests_properties(docs.questions.md docs.serving.md PROPERTIES LABELS long)

@@ -12,6 +12,13 @@ local tallies = require "serving_tally"
 
 local fleets = {}
 
+---@class serving.Site where a worker is
+---@field first integer its first rank
+---@field pool serving.Pool
+---@field replica integer
+---@field number integer in its pool, from 0
+---@field worker serving.Worker? once one of its ranks has started
+
 ---@class serving.Fleet: serving.Setting
 ---@field layout serving.Layout
 ---@field load serving.Load
@@ -25,6 +32,7 @@ local fleets = {}
 ---@field is_brief boolean? whether arrivals end before the batch has filled
 ---@field split_pool serving.Pool? one with a worker that lies across the edge of a domain
 ---@field is_folded boolean whether the replicas are alike, so that one can stand for all
+---@field sites table<integer, serving.Site> by rank; a spare one has none
 ---@field clients table<integer, serving.Clients> by cell
 ---@field tallies table<string, serving.Tally> by role
 local Fleet = {}
@@ -123,6 +131,17 @@ function Fleet:size_load()
   end
 end
 
+function Fleet:place_workers()
+  local first, checked = 0, {}
+  layouts.each_worker(self.layout, self.replicas, self.cluster.gpus_per_domain, function(pool, replica, number)
+    local site, gpu = { first = first, pool = pool, replica = replica, number = number }, self.cluster:gpu_of(first)
+    for id = first, first + pool.gpus - 1 do self.sites[id] = site end
+    if not checked[pool.role .. gpu.name] then memory.check(self, gpu --[[@as Figures]], pool, self.load) end
+    first, checked[pool.role .. gpu.name] = first + pool.gpus, true
+  end)
+  for _, pool in ipairs(self.layout.pools) do self.tallies[pool.role] = tallies.new() end
+end
+
 ---@param setting serving.Setting
 ---@param layout serving.Layout
 ---@param replicas integer
@@ -132,20 +151,16 @@ end
 function fleets.new(setting, layout, replicas, load, router)
   local self = setmetatable({ layout = layout, load = load, replicas = replicas, router = router,
     spare_gpus = setting.cluster.ranks - replicas * layout.gpus,
-    cells = router == "least-loaded" and 1 or replicas, clients = {}, workers = {}, tallies = {} }, Fleet)
+    cells = router == "least-loaded" and 1 or replicas, clients = {}, sites = {}, tallies = {} }, Fleet)
   for key, value in pairs(setting) do self[key] = value end
-  for _, pool in ipairs(layout.pools) do
-    local gpu = setting.cluster:gpu_of(layouts.first_rank(self, 0, pool, 0))
-    memory.check(setting, gpu --[[@as Figures]], pool, load)
-    self.tallies[pool.role] = tallies.new()
-  end
+  self:place_workers()
   self:size_load()
   return self
 end
 
 ---@param id integer
 ---@return integer
-function Fleet:replica_of(id) return self.is_folded and layouts.place(self, id) or 0 end
+function Fleet:replica_of(id) return self.is_folded and self.sites[id].replica or 0 end
 
 local function count_totals(rank, own, list)
   for _, engine in ipairs(list) do
@@ -178,16 +193,16 @@ end
 
 ---@param rank Rank
 function Fleet:run(rank)
-  if rank.id >= self.replicas * self.layout.gpus then return end
-  local replica, pool, number = layouts.place(self, rank.id)
-  local first, cell = layouts.first_rank(self, replica, pool, number), replica % self.cells
+  local site = self.sites[rank.id]
+  if not site then return end
+  local cell = site.replica % self.cells
   self.clients[cell] = self.clients[cell] or clients.new(self.load, self:share_of(cell))
-  self.workers[first] = self.workers[first] or gpus.worker(self, pool, first)
-  memory.allocate(rank, self, pool)
-  self.workers[first]:join(rank)
-  if rank.id ~= first then return end
-  local leads_clients = replica == cell and pool == self.layout.pools[1] and number == 0
-  self:lead(rank, self.workers[first], self.clients[cell], leads_clients)
+  site.worker = site.worker or gpus.worker(self, site.pool, site.first)
+  memory.allocate(rank, self, site.pool)
+  site.worker:join(rank)
+  if rank.id ~= site.first then return end
+  local leads_clients = site.replica == cell and site.pool == self.layout.pools[1] and site.number == 0
+  self:lead(rank, site.worker, self.clients[cell], leads_clients)
 end
 
 return fleets

@@ -22,6 +22,7 @@ local layouts = {}
 ---@field prefill serving.Pool
 ---@field decode serving.Pool the same as `prefill`, unless they are disaggregated
 ---@field gpus integer of a replica
+---@field fills_domains boolean? whether smaller workers take the GPUs that larger ones leave in each domain
 
 layouts.DEGREES = { "tp", "ep", "attention_dp", "pp" }
 
@@ -109,14 +110,19 @@ end
 ---@return serving.Layout
 function layouts.describe(p, model)
   if layouts.is_disaggregated(p) then
-    return layouts.of_pools(pool_of(p, model, "prefill"), pool_of(p, model, "decode"))
+    local layout = layouts.of_pools(pool_of(p, model, "prefill"), pool_of(p, model, "decode"))
+    layout.fills_domains = p.fill_domains
+    return layout
   end
   local pool = pool_of(p, model, "both")
   return layouts.of_pools(pool, pool)
 end
 
 ---An NVLink domain keeps a replica together if it can, and else a worker, or a stage of one.
-local function segments(layout) return { layout.pools[1].width, layout.pools[1].gpus, layout.gpus } end
+local function segments(layout)
+  if layout.fills_domains then return { layout.pools[2].gpus } end
+  return { layout.pools[1].width, layout.pools[1].gpus, layout.gpus }
+end
 
 ---The most ranks in a row that are kept inside one domain of so many.
 ---@param layout serving.Layout
@@ -132,36 +138,42 @@ function layouts.suggest(layout, replicas)
     segment = table.concat(segments(layout), "/") }
 end
 
----The first rank of a worker. Replicas that fit a domain lie side by side. Otherwise all the larger workers come first,
----so that smaller ones do not push them across the edge of a domain.
----@param fleet serving.Fleet
----@param replica integer from 0
----@param pool serving.Pool
----@param worker integer from 0
+---How many of the larger workers go in each domain, and how many of the smaller in what they leave of it.
+---@param layout serving.Layout
+---@param domain integer
 ---@return integer
-function layouts.first_rank(fleet, replica, pool, worker)
-  local layout, own = fleet.layout, pool.workers * pool.gpus
-  local before = pool == layout.pools[1] and 0 or layout.gpus - own
-  local start = layout.gpus <= fleet.cluster.gpus_per_domain and replica * layout.gpus + before
-    or fleet.replicas * before + replica * own
-  return start + worker * pool.gpus
+---@return integer
+function layouts.domain_filling(layout, domain)
+  local larger, smaller = layout.pools[1].gpus, layout.pools[#layout.pools].gpus
+  return domain // larger, domain % larger // smaller
 end
 
----The inverse of first_rank.
----@param fleet serving.Fleet
----@param id integer
----@return integer replica
----@return serving.Pool
----@return integer worker
-function layouts.place(fleet, id)
-  local layout, larger = fleet.layout, fleet.layout.pools[1]
-  local leading = larger.workers * larger.gpus
-  local is_compact = layout.gpus <= fleet.cluster.gpus_per_domain
-  local pool = (is_compact and id % layout.gpus < leading or not is_compact and id < leading * fleet.replicas)
-    and larger or layout.pools[2]
-  local replica = is_compact and id // layout.gpus
-    or (id - layouts.first_rank(fleet, 0, pool, 0)) // (pool.workers * pool.gpus)
-  return replica, pool, (id - layouts.first_rank(fleet, replica, pool, 0)) // pool.gpus
+---Calls `visit` for each worker in the order of their ranks. Replicas that fit a domain lie side by side. Otherwise the
+---larger workers come first, so that smaller ones do not push them across the edge of a domain.
+---@param layout serving.Layout
+---@param replicas integer
+---@param domain integer
+---@param visit fun(pool: serving.Pool, replica: integer, worker: integer) both count from 0
+function layouts.each_worker(layout, replicas, domain, visit)
+  local placed = { 0, 0 }
+  local function place(index, count)
+    local pool = layout.pools[index]
+    for _ = 1, pool and math.min(count, replicas * pool.workers - placed[index]) or 0 do
+      visit(pool, placed[index] // pool.workers, placed[index] % pool.workers)
+      placed[index] = placed[index] + 1
+    end
+  end
+  local larger, smaller = math.maxinteger, 0
+  if layout.fills_domains and layout.pools[1].gpus <= domain then
+    larger, smaller = layouts.domain_filling(layout, domain)
+  elseif layout.gpus <= domain then
+    larger, smaller = layout.pools[1].workers, layout.pools[#layout.pools].workers
+  end
+  while placed[1] < replicas * layout.pools[1].workers do
+    place(1, larger)
+    place(2, smaller)
+  end
+  place(2, math.maxinteger)
 end
 
 ---The most ranks in a row, a power of two, that lie in one stage of one worker and that its groups cut evenly.

@@ -11,12 +11,13 @@ local TENSOR, ATTENTION, STAGES = { 1, 2, 4, 8, 16 }, { 1, 2, 4, 8, 16, 24, 32, 
 local MOST_DECODE_WORKERS, MOST_WORKERS, PREFILL_KINDS = 8, 4096, 4
 local MOST_USE = 0.95 -- of a worker's capacity, under requests that come at random
 
+local SWITCHES_SHARE = 0.15 -- about what a domain's switches cost, over what its GPUs do
 local LEAST_USE, USE_STEP = 0.1, 0.025
 
 -- The estimate is asked for each of these multiples of the load, and of the prefill workers that go with it.
 local MARGINS = { { 1.15, 1 }, { 0.85, 1 }, { 0.93, 1 }, { 1, 1 }, { 1, 0.88 }, { 1.07, 1 }, { 1.07, 1.15 },
   { 1.25, 1 }, { 1.25, 0.8 }, { 1.4, 1 }, { 1.6, 1 }, { 2, 1 } }
-local KINDS, WITHIN = 3, 1.25 -- each time it gives so many kinds of layout, within this factor of the best
+local KINDS, WITHIN = 3, 1.25 -- so many kinds of layout are tried, within this factor of the best and the load
 local BURST_SECONDS = 10 -- over which a trace's rate is taken
 
 -- Of candidates that cost about the same, this exponent prefers smaller replicas and more room to spare.
@@ -73,11 +74,22 @@ function Search:capacity(rate, steady)
   return self.load.rate and MOST_USE * rate or rate * (steady.ttft + self.load.mean_output * steady.tpot)
 end
 
----Whole domains are bought, and what is left in one after its segments stands idle.
+---Whether the smaller workers are enough to fill what the larger ones leave in every domain but the last.
+function Search:can_fill_domains(layout, replicas)
+  local domain, larger, smaller = self.setting.cluster.gpus_per_domain, layout.pools[1], layout.pools[2]
+  if not smaller or larger.gpus > domain or replicas * layout.gpus <= domain or self.room then return false end
+  local each, in_gap = layouts.domain_filling(layout, domain)
+  return layout.gpus > domain and in_gap > 0 and larger.gpus % smaller.gpus == 0
+    and replicas * smaller.workers >= (replicas * larger.workers - 1) // each * in_gap
+end
+
+---What is left in a domain after its segments stands idle. Nodes are bought whole, and each domain has its switches.
 function Search:gpus_bought(layout, replicas)
-  local domain, used = self.setting.cluster.gpus_per_domain, replicas * layout.gpus
+  local cluster, used = self.setting.cluster, replicas * layout.gpus
+  local domain, node = cluster.gpus_per_domain, cluster.gpus_per_node
   local usable = domain - domain % layouts.segment(layout, domain)
-  return domain * (1 + math.max(0, math.ceil((used - domain) / usable)))
+  local full = math.max(0, math.ceil((used - domain) / usable))
+  return full * domain + math.ceil((used - full * usable) / node) * node + SWITCHES_SHARE * (full + 1) * domain
 end
 
 ---In a closed loop, as few as give no replica more clients than that many would.
@@ -93,6 +105,7 @@ function Search:add(layout, rate, steady)
   local replicas = given or self:replicas_for(capacity)
   local gpus = replicas * layout.gpus
   if replicas < 1 or gpus > (self.room or math.huge) then return end
+  layout.fills_domains = self.p.fill_domains ~= false and self:can_fill_domains(layout, replicas) or nil
   local use = self.demand / capacity / replicas
   local cost = self.room and use or (self:gpus_bought(layout, replicas) + gpus / 10) * math.max(1, use) ^ 2
   table.insert(self.candidates, { layout = layout, replicas = replicas, steady = steady,
@@ -165,7 +178,7 @@ end
 
 ---The best candidates for the demand that each decode in another way. Those far behind are left out, unless `all_roles`
 ---asks for the best with a single pool and the best with two.
-function Search:best(all_roles)
+function Search:best(kinds, all_roles)
   self.candidates = {}
   for _, worker in ipairs(self.aggregated) do
     self:add(layouts.of_pools(worker.pool, worker.pool), worker.rate, worker)
@@ -179,7 +192,7 @@ function Search:best(all_roles)
     local role = candidate.layout.decode.role
     local kind = role .. layouts.text(candidate.layout.decode)
     local is_near = candidate == best or candidate.steady.meets and candidate.cost <= WITHIN * best.cost
-    if not seen[kind] and (#list < KINDS and is_near or all_roles and best.steady.meets and not seen[role]) then
+    if not seen[kind] and (#list < kinds and is_near or all_roles and best.steady.meets and not seen[role]) then
       list[#list + 1], seen[kind], seen[role] = candidate, true, true
     end
   end
@@ -187,7 +200,7 @@ function Search:best(all_roles)
 end
 
 local function words_of(layout, replicas)
-  local words = { replicas = replicas }
+  local words = { replicas = replicas, fill_domains = layout.fills_domains }
   for _, pool in ipairs(layout.pools) do
     local prefix = pool.prefix
     words[prefix .. "tp"] = (pool.tp > 1 or pool.dp == 1) and pool.tp or nil
@@ -229,10 +242,10 @@ function search.shortlist(p, setting, load, room)
   local offers, seen, demand = { metrics = { "ttft" } }, {}, demand_of(load)
   for i, margins in ipairs(MARGINS) do
     self.demand, self.prefill_margin = demand(margins[1]), margins[2]
-    local best = self:best(i == 1)
+    local best = self:best(margins[1] < WITHIN and KINDS or 1, i == 1)
     for _, candidate in ipairs(best) do
       local words, key = words_of(candidate.layout, candidate.replicas), ""
-      for name, value in pairs(words) do key = key .. name .. value end
+      for name, value in pairs(words) do key = key .. name .. tostring(value) end
       offers[#offers + 1], seen[key] = not seen[key] and words or nil, true
     end
     if not (best[1] and best[1].steady.meets) then break end -- no size will help

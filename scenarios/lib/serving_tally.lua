@@ -31,8 +31,8 @@ function tallies.new()
     causes = { weights = 0, cache = 0, arithmetic = 0, overhead = 0, network = 0, host = 0 } }, Tally)
 end
 
----A slow GPU stretches all its kernels alike. In a pipeline the time on the GPUs also holds the wait for a stage that is
----busy with another batch, so its collectives count as on an idle network.
+---A slow GPU stretches all its kernels alike. In a pipeline the time on the GPUs also holds the wait for a stage that
+---is busy with another batch, so its collectives count as on an idle network.
 ---@param step serving.Step
 ---@param count integer
 ---@param times serving.Times

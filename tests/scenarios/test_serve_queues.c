@@ -35,8 +35,8 @@ static void tokens_are_conserved(void **state G_GNUC_UNUSED)
 static void littles_law_holds_for_the_clients_of_a_closed_loop(void **state G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(fleets); i++) {
-        g_autofree char *words =
-            g_strdup_printf("%s concurrency=48 requests=2400 start=spread length_spread=0.5 output_tokens=100", fleets[i]);
+        g_autofree char *words = g_strdup_printf(
+            "%s concurrency=48 requests=2400 start=spread length_spread=0.5 output_tokens=100", fleets[i]);
         owned(result) result = run_of("serve", words);
         assert_close(metric_of(result, "requests_per_second") * metric_of(result, "latency"), 48, 0.02);
     }
@@ -45,8 +45,8 @@ static void littles_law_holds_for_the_clients_of_a_closed_loop(void **state G_GN
 /* The batch is counted by the server, step by step, and the times by the clients. */
 static void littles_law_holds_for_the_batch_under_random_arrivals(void **state G_GNUC_UNUSED)
 {
-    owned(result) result = run_of("serve", "request_rate=30 length_spread=0.5 output_tokens=200");
-    assert_close(metric_of(result, "batch"), 30 * (metric_of(result, "latency") - metric_of(result, "ttft")), 0.02);
+    owned(result) result = run_of("serve", "request_rate=15 length_spread=0.5 output_tokens=200");
+    assert_close(metric_of(result, "batch"), 15 * (metric_of(result, "latency") - metric_of(result, "ttft")), 0.02);
 }
 
 /* Pollaczek and Khinchine: an M/D/1 queue adds u / (2 (1 - u)) services. */
@@ -120,7 +120,8 @@ static void a_load_that_cannot_be_held_is_refused_with_one_that_can(void **state
     assert_close(served("requests_per_second", "%s requests=500", words), 1 / service, 0.01);
 }
 
-/* Just above capacity the queue grows too slowly to see in a short run, and a limit on the clients hides it from ttft. */
+/* Just above capacity the queue grows too slowly to see in a short run, and a limit on the clients hides it from ttft.
+ */
 static void an_overload_is_found_however_well_it_hides(void **state G_GNUC_UNUSED)
 {
     const char *server = IDEAL "max_batch=1 output_tokens=1";
