@@ -126,7 +126,7 @@ local function report_targets(result, p)
   result:metric("target_use", worst, "fraction")
   result:metric("binding_target", text)
   if worst > 1 then
-    result:note(("A target is missed: %s. `rackcast search` finds a fleet that meets it."):format(text))
+    result:note(("A target is missed: %s."):format(text))
   end
 end
 

@@ -92,23 +92,27 @@ function Search:gpus_bought(layout, replicas)
   return full * domain + math.ceil((used - full * usable) / node) * node + SWITCHES_SHARE * (full + 1) * domain
 end
 
----In a closed loop, as few as give no replica more clients than that many would.
-function Search:replicas_for(capacity)
-  local replicas = math.ceil(self.demand / capacity)
-  return self.load.rate and replicas or math.ceil(self.load.concurrency / math.ceil(self.load.concurrency / replicas))
+---They fill the last node, which is paid for anyway. In a closed loop they are then as few as give no replica more
+---clients than that many would.
+function Search:replicas_for(layout, capacity)
+  local replicas, clients = math.ceil(self.demand / capacity), not self.load.rate and self.load.concurrency
+  local bought = self:gpus_bought(layout, replicas)
+  while self:gpus_bought(layout, replicas + 1) == bought do replicas = replicas + 1 end
+  return clients and math.ceil(clients / math.ceil(clients / replicas)) or replicas
 end
 
 ---Where the size is given, a candidate's cost is the share of its capacity that the load takes.
 function Search:add(layout, rate, steady)
   local capacity = self:capacity(rate, steady)
   local given = self.p.replicas or self.room and self.room // layout.gpus
-  local replicas = given or self:replicas_for(capacity)
+  local replicas = given or self:replicas_for(layout, capacity)
   local gpus = replicas * layout.gpus
   if replicas < 1 or gpus > (self.room or math.huge) then return end
   layout.fills_domains = self.p.fill_domains ~= false and self:can_fill_domains(layout, replicas) or nil
   local use = self.demand / capacity / replicas
-  local cost = self.room and use or (self:gpus_bought(layout, replicas) + gpus / 10) * math.max(1, use) ^ 2
-  table.insert(self.candidates, { layout = layout, replicas = replicas, steady = steady,
+  local bought = self.room or self:gpus_bought(layout, replicas)
+  local cost = self.room and use or bought * math.max(1, use) ^ 2
+  table.insert(self.candidates, { layout = layout, replicas = replicas, steady = steady, bought = bought, use = use,
     cost = cost * (layout.gpus * use) ^ PREFERENCE })
 end
 
@@ -176,9 +180,9 @@ local function is_ahead(a, b)
     < b.steady.tpot * b.cost ^ PREFERENCE
 end
 
----The best candidates for the demand that each decode in another way. Those far behind are left out, unless `all_roles`
----asks for the best with a single pool and the best with two.
-function Search:best(kinds, all_roles)
+---The best candidates for the demand that each decode in another way. The first time, they also have the best with a
+---single pool, the best with two, and others that cost no more and may answer sooner.
+function Search:best(kinds, is_first)
   self.candidates = {}
   for _, worker in ipairs(self.aggregated) do
     self:add(layouts.of_pools(worker.pool, worker.pool), worker.rate, worker)
@@ -192,7 +196,9 @@ function Search:best(kinds, all_roles)
     local role = candidate.layout.decode.role
     local kind = role .. layouts.text(candidate.layout.decode)
     local is_near = candidate == best or candidate.steady.meets and candidate.cost <= WITHIN * best.cost
-    if not seen[kind] and (#list < kinds and is_near or all_roles and best.steady.meets and not seen[role]) then
+    local is_rival = is_first and candidate.steady.meets and (not seen[role]
+      or role == "both" and candidate.bought <= best.bought and candidate.use <= 1 and #list < 2 * kinds)
+    if not seen[kind] and (#list < kinds and is_near or is_rival) then
       list[#list + 1], seen[kind], seen[role] = candidate, true, true
     end
   end

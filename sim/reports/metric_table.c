@@ -60,7 +60,8 @@ static void add_if_varying(struct metric_columns *metrics, const char *name, boo
         !is_worth_a_column(metrics->sweep, name, tail))
         return;
     GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(cells, g_strdelimit(g_strconcat(name, tail ? " p99" : "", NULL), "_", ' '));
+    g_autofree char *title = metric_title(name);
+    g_ptr_array_add(cells, g_strconcat(title, tail ? " p99" : "", NULL));
     for (guint row = 0; row < metrics->points->len; row++)
         g_ptr_array_add(cells, shown_text(result_at(metrics, row), name, tail));
     g_ptr_array_add(metrics->columns, cells);

@@ -1,6 +1,7 @@
 #include "sim/reports/assumed.h"
 #include "sim/reports/interval.h"
 #include "sim/reports/plan.h"
+#include "sim/reports/run.h"
 #include "sim/reports/service.h"
 #include "sim/reports/table.h"
 
@@ -121,6 +122,9 @@ static void write_service(const struct result *result, GString *text)
     if (!isnan(level.target_use))
         table_row(table, "targets\t%s%s%s", target_use_text(level.target_use).text, level.binding_target ? ": " : "",
                   level.binding_target ? level.binding_target : "");
+    g_autofree char *doubt = service_doubt_text(result);
+    if (doubt)
+        table_row(table, "90 %% interval\t%s", doubt);
     table_write(table, "Service", text);
 }
 

@@ -22,3 +22,6 @@ char *metric_text(const struct metric *metric, double value);
 
 /* The ends of a metric's interval with its unit; empty if it has none. */
 struct interval_text metric_interval_text(const struct result *result, const struct metric *metric);
+
+/* "time per token", for time_per_token. The caller owns it. */
+char *metric_title(const char *name);

@@ -70,10 +70,11 @@ struct interval_text metric_interval_text(const struct result *result, const str
     return text;
 }
 
+char *metric_title(const char *name) { return g_strdelimit(g_strdup(name), "_\t", ' '); }
+
 static void add_metric(const struct result *result, const struct metric *metric, struct table *table)
 {
-    g_autofree char *name = g_strdelimit(g_strdup(metric->name), "_\t", ' '),
-                    *value = metric_text(metric, metric->value);
+    g_autofree char *name = metric_title(metric->name), *value = metric_text(metric, metric->value);
     if (metric->count == 0) {
         table_row(table, "%s\t%s%s", name, value, in_brackets(metric_interval_text(result, metric)).text);
         return;

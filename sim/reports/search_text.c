@@ -1,6 +1,7 @@
 #include "sim/reports/interval.h"
 #include "sim/reports/metric_table.h"
 #include "sim/reports/points.h"
+#include "sim/reports/run.h"
 #include "sim/reports/search.h"
 #include "sim/reports/search_layouts.h"
 #include "sim/reports/service.h"
@@ -82,9 +83,15 @@ static struct interval score_interval(const struct search *search, const struct 
 
 static void write_intervals(const struct search *search, const struct design *design, GString *text)
 {
+    if (search_is_for_service(search)) {
+        g_autofree char *doubt = service_doubt_text(design_result(search, design));
+        if (doubt)
+            g_string_append_printf(text, "  90 %% interval: %s\n", doubt);
+        return;
+    }
     struct interval time = score_interval(search, design, GOAL_TIME),
                     cost = score_interval(search, design, GOAL_COST_PER_RUN);
-    if (!interval_exists(time) || search_is_for_service(search))
+    if (!interval_exists(time))
         return;
     g_string_append_printf(text, "  90 %% interval: %s", interval_text(time, DURATION).text);
     if (interval_exists(cost))

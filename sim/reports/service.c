@@ -1,9 +1,8 @@
 #include "sim/reports/service.h"
 
 #include "models/racks/site_plan.h"
+#include "sim/reports/interval.h"
 #include "sim/reports/run.h"
-
-char *metric_title(const char *name) { return g_strdelimit(g_strdup(name), "_\t", ' '); }
 
 char *metric_cell(const struct result *result, const char *name)
 {
@@ -43,6 +42,23 @@ char *million_title(const struct sweep *sweep)
 {
     const char *unit = work_unit_of(sweep);
     return g_strdelimit(g_strconcat("a million", unit ? " " : "", unit, NULL), "\t", ' ');
+}
+
+static struct interval latency_interval(const struct result *result)
+{
+    return metric_interval(result, result ? result_metric(result, result->service.latency) : NULL);
+}
+
+char *service_doubt_text(const struct result *result)
+{
+    struct interval interval = latency_interval(result);
+    if (!interval_exists(interval))
+        return NULL;
+    struct service_level level = service_level_of(result);
+    bool is_at_risk = level.target_use <= 1 && level.target_use * interval.high > level.latency;
+    g_autofree char *title = metric_title(result->service.latency);
+    return g_strdup_printf("%s %s%s", title, interval_text(interval, DURATION).text,
+                           is_at_risk ? "; at the slow end the targets may be missed" : "");
 }
 
 struct quantity_text target_use_text(double target_use)
@@ -87,4 +103,5 @@ void put_service_level(json_t *object, const struct result *result)
     json_object_update_new(object, json_pack("{so so so so}", "latency_s", json_figure(level.latency), "throughput",
                                              json_figure(level.throughput), "target_use", json_figure(level.target_use),
                                              "binding_target", json_text(level.binding_target)));
+    put_interval(object, "latency_interval_s", latency_interval(result));
 }

@@ -4,9 +4,6 @@
 #include "sim/reports/json.h"
 #include "sim/studies/sweep.h"
 
-/* "time per token", for time_per_token. */
-char *metric_title(const char *name);
-
 /* The value of a metric with its unit; "-" if the result is NULL or lacks it. */
 char *metric_cell(const struct result *result, const char *name);
 
@@ -17,6 +14,9 @@ void append_service_cells(struct service service, const struct result *result, G
 /* "a million tokens", in the unit of the sweep's work. */
 char *million_title(const struct sweep *sweep);
 
+/* The 90 % interval of the latency, and whether it puts the targets at risk; NULL if it has none. */
+char *service_doubt_text(const struct result *result);
+
 /* "met, at 83 %" or "missed, at 115 %"; "-" for NAN. */
 struct quantity_text target_use_text(double target_use);
 
@@ -26,5 +26,5 @@ void put_service(json_t *report, const struct sweep *sweep);
 /* The same for a plan's, where it also has the figures. The result may be NULL. */
 void put_planned_service(json_t *report, const struct result *result);
 
-/* Adds `latency_s`, `throughput`, `target_use` and `binding_target`. The result may be NULL. */
+/* Adds `latency_s` with its interval, `throughput`, `target_use` and `binding_target`. The result may be NULL. */
 void put_service_level(json_t *object, const struct result *result);

@@ -218,13 +218,6 @@ static const struct measured_column *times_in(const struct sheet *sheet, const s
     return sheet_has_column(sheet, whole_run->name) ? whole_run : NULL;
 }
 
-static bool is_time(const struct measured_column *times, const char *column)
-{
-    while (times->name && !g_str_equal(times->name, column))
-        times++;
-    return times->name;
-}
-
 /* As a command line would have it. A plain number keeps its spelling, since 2.20 may be a release. */
 static const char *cell_value(const struct sheet *sheet, int row, const char *column)
 {
@@ -242,7 +235,8 @@ static const char *cells_of(const struct table_file *table, int row, const struc
 {
     owned(settings) cells = settings_new();
     for (const char *const *column = column_list(table); *column; column++) {
-        if (!sheet_text(table->sheet, row, *column) || is_time(times, *column) || g_str_equal(*column, "scenario"))
+        if (!sheet_text(table->sheet, row, *column) || measured_metric(times, *column) ||
+            g_str_equal(*column, "scenario"))
             continue;
         const struct parameter *parameter = job_terms_parameter(terms, *column);
         const char *value = cell_value(table->sheet, row, *column);

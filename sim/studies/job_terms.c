@@ -55,3 +55,10 @@ bool parameter_admits(const struct parameter *parameter, const char *value)
     g_auto(GStrv) choices = g_strsplit(parameter->choices, " ", -1);
     return choose(parameter->name, value, (const char *const *)choices, NULL) >= 0;
 }
+
+const char *measured_metric(const struct measured_column *columns, const char *name)
+{
+    while (columns->name && !g_str_equal(columns->name, name))
+        columns++;
+    return columns->metric;
+}

@@ -22,6 +22,9 @@ const struct job_terms *job_terms_of(GHashTable *known, const char *scenario, GE
 /* The parameter of that name in any letter case, or NULL. */
 const struct parameter *job_terms_parameter(const struct job_terms *terms, const char *name);
 
+/* The metric that predicts a column, or NULL if it is none of these. */
+const char *measured_metric(const struct measured_column *columns, const char *name);
+
 /* Whether a word of the user's is for one of the known scenarios. */
 bool job_terms_claim(GHashTable *known, const struct assignment *word);
 

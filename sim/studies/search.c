@@ -34,7 +34,7 @@ double design_score(const struct search *search, const struct design *design, en
 static int compare_on(const struct search *search, const struct design *a, const struct design *b, enum goal goal)
 {
     double one = design_score(search, a, goal), other = design_score(search, b, goal);
-    return (one > other * (1 + SAME_FIGURE)) - (other > one * (1 + SAME_FIGURE));
+    return is_less(other, one) - is_less(one, other);
 }
 
 /* By the goal, then by cost, time and power, then by the grid's order. */

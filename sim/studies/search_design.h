@@ -6,6 +6,7 @@
 
 /* Figures that differ by less than this share differ by rounding. */
 #define SAME_FIGURE 1e-9
+static inline bool is_less(double a, double b) { return a * (1 + SAME_FIGURE) < b; }
 
 /* What the best design has least of. Cost is capital; power is that which site_power limits. A service's time is its
  * latency, and its run is a million units of work. */

@@ -51,8 +51,6 @@ static int standing(const struct tried_layout *layout)
     return layout->design.failure ? 2 : layout->design.broken > 0;
 }
 
-static bool is_less(double a, double b) { return a * (1 + SAME_FIGURE) < b; }
-
 static bool is_ahead(const struct tried_layout *a, const struct tried_layout *b)
 {
     if (standing(a) != standing(b))

@@ -134,21 +134,13 @@ static const char *label_of(const json_t *result, const struct settings *cells)
 
 /* The rows */
 
-static const char *metric_of_column(const struct job_terms *terms, const char *column)
-{
-    const struct measured_column *own = terms->measured;
-    while (own->name && !g_str_equal(own->name, column))
-        own++;
-    return own->metric;
-}
-
 /* Requests of one token have a TPOT of 0, and --percentile-metrics may leave out either time. */
 static bool add_times(const json_t *result, const struct job_terms *terms, struct measurement row, GArray *rows)
 {
     guint before = rows->len;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         row.job.column = g_intern_static_string(times[i].column);
-        row.job.metric = metric_of_column(terms, times[i].column);
+        row.job.metric = measured_metric(terms->measured, times[i].column);
         row.seconds = serving_number(result, times[i].key) / 1e3;
         if (row.job.metric && job_seconds_are_plausible(row.seconds))
             g_array_append_val(rows, row);
@@ -187,7 +179,8 @@ static const char *add_result(const struct serving_file *file, json_t *result, i
 
 bool serving_results_read(const struct serving_file *file, struct measurements *into, GError **error)
 {
-    if (!metric_of_column(file->terms, times[0].column) && !metric_of_column(file->terms, times[1].column))
+    if (!measured_metric(file->terms->measured, times[0].column) &&
+        !measured_metric(file->terms->measured, times[1].column))
         return bad_input(error,
                          "%s holds a serving benchmark's results, but the `measured` of %s has neither %s nor %s",
                          file->path, file->terms->name, times[0].column, times[1].column);

@@ -37,7 +37,7 @@ static void a_prompt_takes_its_flops_less_those_of_a_cached_prefix(void **state 
         IDEAL ALONE "ideal-gpu.memory_bandwidth=10000TB/s ideal-gpu.exp_rate=100PFLOPS input_tokens=4096";
     double token = 2 * layer_weights / 1e14, score = 32 * 32 * 4 * 128 / 1e14;
     assert_close(served("ttft", "%s", load), 4096 * token + score * 4096 * (4096 + 128) / 2, 0.002);
-    assert_close(served("ttft", "%s prefix_hit=75%%", load), 1024 * token + score * 1024 * (3072 + (1024 + 128) / 2),
+    assert_close(served("ttft", "%s prefix_hit=75%%", load), 1024 * token + score * 1024 * (3072 + (1024 + 128) / 2.0),
                  0.002);
     assert_close(served("ttft", "%s step_tokens=512", load), served("ttft", "%s", load), 0.002);
 }
