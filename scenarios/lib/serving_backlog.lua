@@ -14,7 +14,9 @@ function backlog.judge(lengths, warm_up)
   if lengths[count] - midway > 40 + 4 * math.sqrt(midway) then return "growing" end
   local sum, squares = 0, 0
   for i = warm_up + 1, count do sum, squares = sum + lengths[i], squares + lengths[i] ^ 2 end
-  local variance = squares / (count - warm_up) - (sum / (count - warm_up)) ^ 2
+  -- Those that are being served, however many, vary as a Poisson count does. That is no sign of a queue.
+  local mean = sum / (count - warm_up)
+  local variance = squares / (count - warm_up) - mean ^ 2 - mean
   return count >= ARRIVALS_PER_VARIANCE * variance and "settled" or "unsettled"
 end
 

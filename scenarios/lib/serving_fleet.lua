@@ -43,6 +43,7 @@ local MOST_ROUNDING = 1.02 -- of the clients or the requests, to give each repli
 
 -- A run is made long enough for the batch of a rate that is this much higher, so that a queue has time to build up.
 local RATE_MARGIN = 1.15
+local LIGHT_USE = 0.1 -- of the prefill workers, at which no request waits for them
 
 local function is_even(total, parts) return not total or math.ceil(total / parts) * parts <= MOST_ROUNDING * total end
 
@@ -109,7 +110,10 @@ end
 function Fleet:size_open_loop(costs)
   local load, workers = self.load, self.replicas * self.layout.decode.workers
   local steady = estimate.largest(costs, load, function(at) return at.rate <= RATE_MARGIN * load.rate / workers end)
-  local in_flight = math.ceil((steady and steady.batch or 1) * workers / self.cells)
+  local prefill, prefillers = self.layout.prefill, self.replicas * self.layout.prefill.workers
+  local prefill_rate, ttft_at = estimate.prefill(steps.costs(self, prefill, self.cluster), load)
+  local before_first_token = math.min(load.rate, prefillers * prefill_rate) * ttft_at(LIGHT_USE, prefillers)
+  local in_flight = math.ceil(((steady and steady.batch or 1) * workers + before_first_token) / self.cells)
   self.requests = load.requests or self.cells * math.max(LEAST_ARRIVALS, REQUESTS_A_CLIENT * in_flight)
   self.is_steady, self.is_brief = not load.requests, self.requests < REQUESTS_A_CLIENT / 2 * in_flight * self.cells
 end

@@ -133,6 +133,13 @@ static void an_overload_is_found_however_well_it_hides(void **state G_GNUC_UNUSE
     assert_close(served("requests_per_second", "%s request_rate=%g", server, 0.93 / service), 0.93 / service, 1e-3);
 }
 
+/* A thousand requests are on their way at any time, and none of them waits. */
+static void many_requests_under_way_are_no_overload(void **state G_GNUC_UNUSED)
+{
+    assert_close(served("ttft", "request_rate=1000 output_tokens=1 input_tokens=8 admission_time=0s request_time=1s"),
+                 1, 0.1);
+}
+
 static void a_trace_has_the_throughput_of_its_whole_run(void **state G_GNUC_UNUSED)
 {
     g_autofree char *path =
@@ -179,6 +186,7 @@ int main(void)
         cmocka_unit_test(shortcuts_agree_with_the_long_way),
         cmocka_unit_test(a_load_that_cannot_be_held_is_refused_with_one_that_can),
         cmocka_unit_test(an_overload_is_found_however_well_it_hides),
+        cmocka_unit_test(many_requests_under_way_are_no_overload),
         cmocka_unit_test(a_trace_has_the_throughput_of_its_whole_run),
         cmocka_unit_test(the_limit_that_is_named_is_the_one_that_was_set),
         cmocka_unit_test(a_model_that_does_not_fit_is_refused_with_a_layout_that_does),
