@@ -53,8 +53,6 @@ local DEPTH_SPLITS, SMALL_TILE = { 1, 4 }, 64
 -- Small kernels that a grouped product needs to find its groups, and attention to join the parts of a long context.
 local HELPER_KERNELS = 2
 
-local function hypot(a, b) return math.sqrt(a * a + b * b) end
-
 ---The 16-bit format that a GPU works in.
 ---@param gpu Figures
 ---@return string
@@ -159,7 +157,7 @@ function Timer:grouped_product(shape, format)
   local software, read_speed, math_speed = self.software, self:speeds(format, self.software.expert_weight_speed)
   local reading, multiplying = memory / read_speed, plain / math_speed / software.grouped_speed
   local cost = cost_of(self.gpu.gemm_gap + HELPER_KERNELS * software.kernel_floor,
-    reading > multiplying and "weights" or "arithmetic", hypot(reading, multiplying), memory, plain)
+    reading > multiplying and "weights" or "arithmetic", kernels.hypot(reading, multiplying), memory, plain)
   cost.kernels = 1 + HELPER_KERNELS
   return cost
 end
@@ -188,7 +186,7 @@ function Timer:cached_token(shape, precision)
   local speed = precision == "fp8" and gpu.fp4 == 0 and software.fp8_cache_speed or software.cache_speed
   local arithmetic = shape.heads * self:score_time(shape.depth, gpu[precision] > 0 and precision or inference.wide(gpu))
   local multiplying = arithmetic / (shape.is_latent and software.latent_speed or software.attention_speed)
-  local cost = cost_of(0, "cache", hypot(memory / speed, multiplying), memory, arithmetic)
+  local cost = cost_of(0, "cache", kernels.hypot(memory / speed, multiplying), memory, arithmetic)
   cost.kernels = 0
   return cost
 end

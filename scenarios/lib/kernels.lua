@@ -43,7 +43,10 @@ local ATTENTION_BLOCK = 128 -- a mask spares only whole blocks of scores
 local FORWARD_BYTES, BACKWARD_BYTES = 3, 26
 
 ---Two parts of a kernel that overlap, but not perfectly.
-local function hypot(a, b) return math.sqrt(a * a + b * b) end
+---@param a number
+---@param b number
+---@return number
+function kernels.hypot(a, b) return math.sqrt(a * a + b * b) end
 
 ---@param cluster Cluster
 ---@param software kernels.Software
@@ -85,7 +88,7 @@ function Kit:product(shape, precision, added)
   if added then
     local alone = self.cluster:gemm_time(product)
     local bytes = 2 * added * shape.m * shape.n * product.batch
-    speed = speed * alone / hypot(alone, self.cluster:kernel_time { bytes = bytes })
+    speed = speed * alone / kernels.hypot(alone, self.cluster:kernel_time { bytes = bytes })
   end
   product.efficiency = speed
   return product

@@ -111,7 +111,8 @@ function Fleet:size_open_loop(costs)
   local load, workers = self.load, self.replicas * self.layout.decode.workers
   local steady = estimate.largest(costs, load, function(at) return at.rate <= RATE_MARGIN * load.rate / workers end)
   local prefill, prefillers = self.layout.prefill, self.replicas * self.layout.prefill.workers
-  local prefill_rate, ttft_at = estimate.prefill(steps.costs(self, prefill, self.cluster), load)
+  local prefill_costs = prefill == self.layout.decode and costs or steps.costs(self, prefill, self.cluster)
+  local prefill_rate, ttft_at = estimate.prefill(prefill_costs, load)
   local before_first_token = math.min(load.rate, prefillers * prefill_rate) * ttft_at(LIGHT_USE, prefillers)
   local in_flight = math.ceil(((steady and steady.batch or 1) * workers + before_first_token) / self.cells)
   self.requests = load.requests or self.cells * math.max(LEAST_ARRIVALS, REQUESTS_A_CLIENT * in_flight)

@@ -77,9 +77,9 @@ end
 ---Whether the smaller workers are enough to fill what the larger ones leave in every domain but the last.
 function Search:can_fill_domains(layout, replicas)
   local domain, larger, smaller = self.setting.cluster.gpus_per_domain, layout.pools[1], layout.pools[2]
-  if not smaller or larger.gpus > domain or replicas * layout.gpus <= domain or self.room then return false end
+  if not smaller or larger.gpus > domain or layout.gpus <= domain or self.room then return false end
   local each, in_gap = layouts.domain_filling(layout, domain)
-  return layout.gpus > domain and in_gap > 0 and larger.gpus % smaller.gpus == 0
+  return in_gap > 0 and larger.gpus % smaller.gpus == 0
     and replicas * smaller.workers >= (replicas * larger.workers - 1) // each * in_gap
 end
 
